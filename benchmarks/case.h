@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "kernels/kernel.h"
+
+namespace tcbench {
+
+enum class Verdict {
+  not_run,
+  timed,
+  validated,  ///< Right, and --validate-only.
+  declined,   ///< The kernel offered no plan.
+  wrong,
+  too_large,
+};
+
+/// One kernel on one problem, and what became of it.
+struct Case {
+  const Kernel* kernel = nullptr;
+  Problem problem;
+
+  Verdict verdict = Verdict::not_run;
+  std::string message{};  ///< The row's label, or why it failed.
+  std::map<std::string, double> counters{};
+  double seconds = 0;  ///< Per call.
+
+  /// Fixed by the first timing, because Google Benchmark needs all repetitions to be equally long.
+  int calls_per_burst = 0;
+  int rounds = 0;
+
+  /// Without Google Benchmark's suffix.
+  std::string name() const {
+    const Workload workload = describe(problem);
+    return workload.family + "/" + kernel->name + "/" + workload.dimensions;
+  }
+  bool failed() const { return verdict == Verdict::wrong || verdict == Verdict::too_large; }
+};
+
+}  // namespace tcbench

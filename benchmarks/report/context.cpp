@@ -1,0 +1,38 @@
+#include "benchmarks/report/context.h"
+
+#include "benchmarks/report/version.h"
+#include "kernels/vendor/blas.h"
+#include "utils/text.h"
+
+namespace tcbench {
+
+Context describe_run(const Device& device, const Settings& settings, const Runner& runner) {
+  const DeviceInfo& card = device.info();
+  const int capability = card.compute_capability;
+  Context context{
+      {"tcbench_format", "1"},
+      {"tcbench_version", version()},
+      {"git_commit", git_commit()},
+      {"device_name", printable(card.name)},
+      {"compute_capability", device.is_gpu() ? concat(capability / 10, ".", capability % 10) : "none"},
+      {"code_architecture", device.is_gpu() ? concat("sm_", card.arch) : "none"},
+      {"driver_version", runner.monitor().driver_version()},
+      {"cuda_version", concat(CUDART_VERSION / 1000, ".", CUDART_VERSION % 1000 / 10)},
+      {"cublas_version", vendor::blas_version()},
+      {"cudnn_version", "none"},
+      {"cache", settings.cache == Cache::cold ? "cold" : "warm"},
+      {"seed", std::to_string(settings.seed)},
+      {"validate_only", settings.validate_only ? "true" : "false"},
+  };
+  if (const std::optional<Ceilings>& ceilings = runner.ceilings()) {
+    context["ceiling_read_GBps"] = with_decimals(ceilings->read_bytes * 1e-9, 1);
+    context["ceiling_write_GBps"] = with_decimals(ceilings->write_bytes * 1e-9, 1);
+    for (const auto& [element, flops] : ceilings->flops) {
+      context[concat("ceiling_", name_of(element), "_TFLOPS")] =
+          with_decimals(flops * 1e-12, device.is_gpu() ? 1 : 4);
+    }
+  }
+  return context;
+}
+
+}  // namespace tcbench

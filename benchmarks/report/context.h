@@ -1,0 +1,15 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "benchmarks/runner.h"
+
+namespace tcbench {
+
+using Context = std::map<std::string, std::string>;
+
+/// What a result file says of the program, the machine and the settings.
+Context describe_run(const Device& device, const Settings& settings, const Runner& runner);
+
+}  // namespace tcbench

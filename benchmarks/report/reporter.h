@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "benchmarks/case.h"
+#include "benchmarks/report/context.h"
+#include "benchmarks/report/runs.h"
+
+namespace tcbench {
+
+/// Stands between Google Benchmark and a reporter of the given format. It replaces the runs of a
+/// case that was not timed by one row with the verdict, and keeps the JSON strictly valid.
+class Reporter : public benchmark::BenchmarkReporter {
+ public:
+  Reporter(const std::string& format, const std::vector<Case>& cases, const tcbench::Context& context);
+
+  bool ReportContext(const Context& context) override;
+  void ReportRuns(const std::vector<Run>& runs) override;
+  void Finalize() override;
+
+  /// Whether everything reached the output.
+  bool wrote_all() const { return wrote_all_; }
+
+ private:
+  std::unique_ptr<benchmark::BenchmarkReporter> target_;
+  std::map<std::string, const Case*> cases_;
+  std::set<const Case*> rewritten_;
+  bool is_console_;
+  /// The CSV reporter takes its columns from the first runs that it sees, so it gets all at once.
+  bool is_csv_;
+  std::vector<Run> held_back_;
+  bool wrote_all_ = true;
+};
+
+}  // namespace tcbench

@@ -1,0 +1,94 @@
+#include "benchmarks/runner.h"
+
+#include "benchmarks/tuning.h"
+#include "kernels/registry.h"
+
+namespace tcbench {
+
+Runner::Runner(const Device& device, const Settings& settings)
+    : device_(device), settings_(settings), monitor_(device) {
+  if (!settings.validate_only) ceilings_ = measure_ceilings(device);
+}
+
+const std::optional<Plan>& Runner::tuned_plan(const Kernel& kernel) {
+  const std::pair key(testbed_->workload().name(), &kernel);
+  if (!plans_.contains(key)) plans_.emplace(key, tune(*testbed_, kernel));
+  return plans_.at(key);
+}
+
+const std::optional<Baseline>& Runner::baseline() {
+  const std::string key = testbed_->workload().name();
+  if (baselines_.contains(key)) return baselines_.at(key);
+
+  std::vector<std::string> names;
+  std::vector<Plan> plans;
+  for (const Kernel& kernel : registered_kernels()) {
+    if (kernel.role != Role::baseline || kernel.op != testbed_->workload().op ||
+        refusal(kernel, testbed_->problem(), device_.info())) {
+      continue;
+    }
+    // A vendor path that fails is no baseline; its own row says why.
+    failure_of(device_, [&] {
+      if (const std::optional<Plan>& plan = tuned_plan(kernel)) {
+        names.push_back(kernel.name);
+        plans.push_back(*plan);
+      }
+    });
+  }
+  for (const std::size_t i : rank(*testbed_, plans)) {
+    if (!failure_of(device_, [&] { validate(*testbed_, plans[i]); })) {
+      return baselines_[key] = Baseline{names[i], plans[i]};
+    }
+  }
+  return baselines_[key];
+}
+
+void Runner::begin(Case& subject) {
+  session_.reset();
+  current_ = &subject;
+  if (!lost_by_.empty()) throw CudaError("not run: the GPU's context was lost in " + lost_by_);
+  if (!testbed_ || testbed_->workload().name() != describe(subject.problem).name()) {
+    testbed_.emplace(device_, subject.problem, settings_);
+  }
+
+  const std::optional<Plan>& plan = tuned_plan(*subject.kernel);
+  if (!plan) {
+    subject.verdict = Verdict::declined;
+    subject.message = "skipped: it offers no algorithm for this problem";
+  } else if (settings_.validate_only) {
+    subject.counters = {{"error", validate(*testbed_, *plan)}};
+    subject.verdict = Verdict::validated;
+    subject.message = "validated, not timed";
+  } else {
+    session_.emplace(*testbed_, subject, *plan, baseline());
+  }
+}
+
+void Runner::guarded(Case& subject, const Step& work) {
+  if (subject.verdict != Verdict::not_run && subject.verdict != Verdict::timed) return;
+  try {
+    work();
+  } catch (const std::exception& error) {
+    const bool too_large = dynamic_cast<const TooLarge*>(&error) != nullptr;
+    subject.verdict = too_large ? Verdict::too_large : Verdict::wrong;
+    subject.message = error.what();
+    subject.counters.clear();
+    session_.reset();
+    if (lost_by_.empty() && device_.is_lost()) lost_by_ = subject.name();
+  }
+}
+
+std::optional<double> Runner::time_batch(Case& subject) {
+  std::optional<double> seconds;
+  guarded(subject, [&] {
+    if (current_ != &subject) begin(subject);
+    if (session_) seconds = session_->time_batch(monitor_);
+  });
+  return seconds;
+}
+
+void Runner::finish(Case& subject) {
+  guarded(subject, [&] { session_->report(*ceilings_); });
+}
+
+}  // namespace tcbench

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "benchmarks/session.h"
+
+namespace tcbench {
+
+/// Takes cases from plan to figures, whatever their operation. Google Benchmark enters a case
+/// several times, so allocation, tuning and validation are kept until another case comes.
+/// A failure does not throw: it becomes the verdict of its case.
+class Runner {
+ public:
+  Runner(const Device& device, const Settings& settings);
+
+  const Monitor& monitor() const { return monitor_; }
+  /// Not measured under --validate-only.
+  const std::optional<Ceilings>& ceilings() const { return ceilings_; }
+
+  /// Validates the case if it is new, and times one batch of it. Returns the seconds per call,
+  /// or nothing if the case is not to be timed.
+  std::optional<double> time_batch(Case& subject);
+  /// Validates the case again and sets its figures from the batches since the last call.
+  void finish(Case& subject);
+
+ private:
+  void begin(Case& subject);
+  const std::optional<Plan>& tuned_plan(const Kernel& kernel);
+  const std::optional<Baseline>& baseline();
+  void guarded(Case& subject, const Step& work);
+
+  const Device& device_;
+  Settings settings_;
+  Monitor monitor_;
+  std::optional<Ceilings> ceilings_;
+  std::string lost_by_;  ///< The case that crashed the GPU's context.
+
+  // By problem name.
+  std::map<std::pair<std::string, const Kernel*>, std::optional<Plan>> plans_;
+  std::map<std::string, std::optional<Baseline>> baselines_;
+
+  std::optional<Testbed> testbed_;
+  std::optional<Session> session_;
+  const Case* current_ = nullptr;
+};
+
+}  // namespace tcbench

@@ -1,0 +1,122 @@
+#include "benchmarks/selection.h"
+
+#include <algorithm>
+#include <regex>
+#include <set>
+
+#include "benchmarks/suites/suites.h"
+#include "kernels/registry.h"
+#include "utils/errors.h"
+#include "utils/problem_parser.h"
+#include "utils/shape_file.h"
+#include "utils/text.h"
+
+namespace tcbench {
+namespace {
+
+/// Google Benchmark's rules: an extended regex, negated by a leading '-'.
+class Filter {
+ public:
+  explicit Filter(const std::string& text) : negated_(text.starts_with('-')) {
+    try {
+      regex_.assign(text.empty() || text == "all" ? "." : text.substr(negated_ ? 1 : 0),
+                    std::regex::extended);
+    } catch (const std::regex_error& error) {
+      throw InputError(concat("--benchmark_filter ", in_quotes(text), " is not a valid regex: ", error.what()));
+    }
+  }
+  bool matches(const std::string& name) const { return std::regex_search(name, regex_) != negated_; }
+
+ private:
+  bool negated_;
+  std::regex regex_;
+};
+
+struct Request {
+  Problem problem;
+  bool from_suite;
+};
+
+/// The user's own problems come first, so that a suite's duplicate does not replace them.
+std::vector<Request> requested_problems(const Options& options, bool has_filter) {
+  std::vector<Request> requests;
+  std::set<std::string> seen;
+  const auto add = [&](const std::vector<Problem>& problems, bool from_suite) {
+    for (const Problem& problem : problems) {
+      if (seen.insert(describe(problem).name()).second) requests.push_back({problem, from_suite});
+    }
+  };
+  for (const std::string& shape : options.shapes) {
+    try {
+      add({parse_shape(shape)}, false);
+    } catch (const InputError& error) {
+      throw InputError(concat("--shape ", in_quotes(shape), ": ", error.what()));
+    }
+  }
+  for (const std::string& path : options.shape_files) add(read_shape_file(path), false);
+
+  std::vector<std::string> suites = options.suites;
+  if (suites.empty() && requests.empty()) {
+    suites = has_filter ? suite_names() : std::vector<std::string>{"quick"};
+  }
+  for (const std::string& suite : suites) add(suite_problems(suite), true);
+  return requests;
+}
+
+/// Baselines, then the rungs by name, then `best`. Registration order is up to the linker.
+std::vector<const Kernel*> kernels_in_order() {
+  std::vector<const Kernel*> kernels;
+  for (const Kernel& kernel : registered_kernels()) kernels.push_back(&kernel);
+  const auto key = [](const Kernel* kernel) {
+    return std::tuple(kernel->role != Role::baseline, kernel->name == "best", kernel->name);
+  };
+  std::stable_sort(kernels.begin(), kernels.end(),
+                   [&](const Kernel* a, const Kernel* b) { return key(a) < key(b); });
+  return kernels;
+}
+
+bool is_small_enough_for_cpu(const Workload& workload) { return workload.flops() <= 0x1p21; }
+
+constexpr const char* kTooLargeForCpu = "too large for the CPU (--shape runs any size)";
+
+}  // namespace
+
+std::vector<Case> select_cases(const Options& options, const std::string& filter,
+                               const DeviceInfo& device, std::ostream& notices) {
+  const Filter matcher(filter);
+  const std::vector<Request> requests = requested_problems(options, !filter.empty());
+  const std::vector<const Kernel*> kernels = kernels_in_order();
+
+  std::vector<Case> cases;
+  std::set<std::string> reasons;
+  int64_t too_large = 0;
+  for (const auto& [problem, from_suite] : requests) {
+    const Workload workload = describe(problem);
+    for (const Kernel* kernel : kernels) {
+      const Case candidate{kernel, problem};
+      if (kernel->op != workload.op || !matcher.matches(full_name(candidate))) continue;
+      if (const Refusal reason = refusal(*kernel, problem, device)) {
+        reasons.insert(concat(kernel->name, " ", *reason));
+      } else if (from_suite && !device.is_gpu() && !is_small_enough_for_cpu(workload)) {
+        reasons.insert(concat("the suite's problem is ", kTooLargeForCpu));
+        ++too_large;
+      } else {
+        cases.push_back(candidate);
+      }
+    }
+  }
+
+  if (cases.empty() && reasons.empty()) {
+    throw InputError(concat("nothing to run: --benchmark_filter ", in_quotes(filter),
+                            " matches no case of the ", requests.size(),
+                            " problems searched (--benchmark_list_tests shows the names, and "
+                            "--shape adds a problem)"));
+  }
+  if (cases.empty()) {
+    throw InputError("nothing to run: " + join({reasons.begin(), reasons.end()}, "; "));
+  }
+  if (too_large > 0) notices << "bench: left out " << too_large << " cases as " << kTooLargeForCpu << "\n";
+  return cases;
+}
+
+}  // namespace tcbench

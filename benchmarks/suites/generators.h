@@ -1,0 +1,42 @@
+#pragma once
+
+// Each operation's share of the suites.
+
+#include <array>
+#include <vector>
+
+#include "utils/problem.h"
+
+namespace tcbench {
+
+using Problems = std::vector<Problem>;
+
+void add_gemv_quick(Problems& problems);
+void add_gemv_sweep(Problems& problems);
+void add_gemv_llm(Problems& problems);
+void add_gemv_edge(Problems& problems);
+
+/// A transformer's linear layer.
+struct Projection {
+  int64_t outputs, inputs;
+};
+
+struct Model {
+  int64_t hidden, query_key_value, feed_forward, vocabulary;
+
+  /// Fused QKV, attention output, fused gate and up, down, and the output head.
+  constexpr std::array<Projection, 5> projections() const {
+    return {{{query_key_value, hidden},
+             {hidden, hidden},
+             {2 * feed_forward, hidden},
+             {hidden, feed_forward},
+             {vocabulary, hidden}}};
+  }
+};
+
+inline constexpr Model kLlama2_7B{4096, 12288, 11008, 32000};
+inline constexpr Model kLlama3_8B{4096, 6144, 14336, 128256};
+inline constexpr Model kLlama3_70B{8192, 10240, 28672, 128256};
+inline constexpr Model kQwen2_7B{3584, 4608, 18944, 152064};
+
+}  // namespace tcbench

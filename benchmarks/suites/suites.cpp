@@ -1,0 +1,51 @@
+#include "benchmarks/suites/suites.h"
+
+#include <sstream>
+
+#include "benchmarks/suites/generators.h"
+#include "utils/errors.h"
+#include "utils/shape_file.h"
+#include "utils/text.h"
+
+namespace tcbench {
+namespace {
+
+void add_headline(Problems& problems) {
+  std::istringstream csv(
+#include "headline-matmul.csv.inc"
+  );
+  for (const Problem& problem : read_shapes(csv, "headline-matmul.csv")) problems.push_back(problem);
+}
+
+struct Suite {
+  std::string name;
+  std::vector<void (*)(Problems&)> generators;
+};
+
+const std::vector<Suite>& suites() {
+  static const std::vector<Suite> all{
+      {"quick", {add_gemv_quick}}, {"headline", {add_headline}}, {"sweep", {add_gemv_sweep}},
+      {"llm", {add_gemv_llm}},     {"edge", {add_gemv_edge}},
+  };
+  return all;
+}
+
+}  // namespace
+
+std::vector<std::string> suite_names() {
+  std::vector<std::string> names;
+  for (const Suite& suite : suites()) names.push_back(suite.name);
+  return names;
+}
+
+Problems suite_problems(const std::string& name) {
+  for (const Suite& suite : suites()) {
+    if (suite.name != name) continue;
+    Problems problems;
+    for (const auto add : suite.generators) add(problems);
+    return problems;
+  }
+  throw InputError(concat("unknown suite ", in_quotes(name), " (known: ", join(suite_names(), ", "), ")"));
+}
+
+}  // namespace tcbench

@@ -1,0 +1,92 @@
+#include "benchmarks/testbed.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/peak/peak.h"
+
+namespace tcbench {
+namespace {
+
+/// After this many bytes of other traffic, nothing is left in L2.
+int64_t cold_bytes(const DeviceInfo& device) {
+  return round_up(4 * device.l2_bytes, peak::Memory::kGranule);
+}
+
+int count_sets(const Workload& workload, const DeviceInfo& device, const Settings& settings) {
+  if (settings.cache == Cache::warm || settings.validate_only) return 1;
+  const double wanted = std::ceil(static_cast<double>(cold_bytes(device)) / workload.bytes());
+  // Padding and guards take memory without filling the cache.
+  double footprint = 3.0 * static_cast<double>(settings.guard_bytes);
+  for (const MatrixShape& shape : {workload.a, workload.b, workload.out}) {
+    footprint += static_cast<double>(shape.span()) * size_of(shape.element);
+  }
+  const double affordable = 4 * static_cast<double>(cold_bytes(device)) / footprint;
+  const double most = device.is_gpu() ? 512 : 16;
+  return static_cast<int>(std::clamp(std::min(wanted, affordable), 1.0, most));
+}
+
+}  // namespace
+
+Testbed::Testbed(const Device& device, const Problem& problem, const Settings& settings)
+    : device_(&device), problem_(problem), workload_(describe(problem)), settings_(settings) {
+  const int sets = count_sets(workload_, device.info(), settings);
+  a_ = Arena(workload_.a, settings.guard_bytes, workload_.offset, sets);
+  b_ = Arena(workload_.b, settings.guard_bytes, workload_.offset, sets);
+  out_ = Arena(workload_.out, settings.guard_bytes, workload_.offset, sets);
+  const int64_t reference_bytes = ReferenceMemory::bytes_for(workload_);
+  const bool may_evict = needs_eviction(1) && !settings.validate_only;
+  const int64_t eviction_bytes = may_evict ? cold_bytes(device.info()) : 0;
+  device.require_free(a_.bytes() + b_.bytes() + out_.bytes() + reference_bytes + eviction_bytes);
+
+  for (Arena* arena : {&a_, &b_, &out_}) {
+    arena->base = operand_buffers_.emplace_back(device.allocate(arena->bytes())).get();
+  }
+  reference_ = device.allocate(reference_bytes);
+  if (may_evict) {
+    eviction_ = device.allocate(eviction_bytes);
+    device.set_bytes(eviction_.get(), 1, eviction_bytes);
+  }
+}
+
+Operands Testbed::operands(int set) const {
+  return {a_.data(set), b_.data(set), out_.data(set), workspace_.get() + settings_.guard_bytes};
+}
+
+ReferenceMemory Testbed::reference_memory() const {
+  return {workload_, reinterpret_cast<double*>(reference_.get())};
+}
+
+Arena Testbed::workspace(const Plan& plan) const {
+  const int64_t words = ceil_div(plan.workspace_bytes, 4);
+  Arena arena({Element::f32, words, 1, words + 1}, settings_.guard_bytes, 0, 1);
+  arena.base = workspace_.get();
+  return arena;
+}
+
+void Testbed::reserve_workspace(const Plan& plan) {
+  if (plan.workspace_bytes <= workspace_capacity_) return;
+  workspace_.reset();
+  workspace_capacity_ = -1;
+  const int64_t bytes = std::max<int64_t>(workspace(plan).bytes(), 1);
+  device_->require_free(bytes);
+  workspace_ = device_->allocate(bytes);
+  workspace_capacity_ = plan.workspace_bytes;
+}
+
+Burst Testbed::burst(const Plan& plan, int calls) const {
+  return {*device_, calls,
+          [this, plan](int call) { plan.run(operands(call % sets()), device_->stream()); }};
+}
+
+bool Testbed::needs_eviction(int calls) const {
+  return settings_.cache == Cache::cold &&
+         std::min(calls, sets()) * workload_.bytes() < static_cast<double>(cold_bytes(device_->info()));
+}
+
+void Testbed::evict() const {
+  peak::reading(device_->info(), {eviction_.get(), cold_bytes(device_->info())})
+      .run(device_->stream());
+}
+
+}  // namespace tcbench

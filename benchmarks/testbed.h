@@ -1,0 +1,58 @@
+#pragma once
+
+#include "benchmarks/timing/burst.h"
+#include "benchmarks/validation/reference.h"
+#include "init/arena.h"
+#include "init/options.h"
+#include "kernels/kernel.h"
+
+namespace tcbench {
+
+/// All the memory for one problem: sets of operands to rotate over, a workspace, and room for a
+/// panel of the reference.
+class Testbed {
+ public:
+  /// Throws TooLarge before it allocates anything.
+  Testbed(const Device& device, const Problem& problem, const Settings& settings);
+
+  const Device& device() const { return *device_; }
+  const Problem& problem() const { return problem_; }
+  const Workload& workload() const { return workload_; }
+  const Settings& settings() const { return settings_; }
+
+  int sets() const { return static_cast<int>(a_.copies); }
+  const Arena& a() const { return a_; }
+  const Arena& b() const { return b_; }
+  const Arena& out() const { return out_; }
+  Operands operands(int set) const;
+  ReferenceMemory reference_memory() const;
+
+  /// Growing the workspace invalidates the bursts made before, so reserve for all plans first.
+  void reserve_workspace(const Plan& plan);
+  /// The part of the workspace that `plan` may use, and its guards.
+  Arena workspace(const Plan& plan) const;
+
+  /// `calls` calls of `plan`, each on the next set.
+  Burst burst(const Plan& plan, int calls) const;
+
+  /// Whether the sets are too few or too small to push each other out of the cache, in a burst of
+  /// `calls`. Then `evict` must come before the burst, and no set may be used twice in it.
+  bool needs_eviction(int calls) const;
+  /// Enqueues reads that replace the cache's contents. Writes would leave dirty lines behind, and
+  /// the next kernel would pay for them.
+  void evict() const;
+
+ private:
+  const Device* device_;
+  Problem problem_;
+  Workload workload_;
+  Settings settings_;
+  Arena a_, b_, out_;
+  std::vector<Buffer> operand_buffers_;
+  Buffer reference_{nullptr, nullptr};
+  Buffer eviction_{nullptr, nullptr};
+  Buffer workspace_{nullptr, nullptr};
+  int64_t workspace_capacity_ = -1;
+};
+
+}  // namespace tcbench

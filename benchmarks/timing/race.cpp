@@ -1,0 +1,71 @@
+#include "benchmarks/timing/race.h"
+
+#include <algorithm>
+
+namespace tcbench {
+namespace {
+
+constexpr int kMostCalls = 512;
+
+int calls_per_burst(const Testbed& testbed, double call_seconds) {
+  const double burst_seconds = testbed.device().is_gpu() ? 1e-3 : 1e-4;
+  const int wanted = static_cast<int>(std::clamp<double>(burst_seconds / call_seconds, 1, kMostCalls));
+  const int sets = testbed.sets();
+  // A lap of a slow kernel would take too long; eviction keeps its shorter burst cold.
+  if (sets > 2 * wanted) return wanted;
+  if (testbed.needs_eviction(sets)) return sets;
+  return std::max(1, wanted / sets) * sets;
+}
+
+double call_seconds(const Device& device, const Burst& burst) {
+  return time_steps(device, {[&] { burst.launch(); }})[0] / burst.calls();
+}
+
+}  // namespace
+
+Burst calibrated_burst(const Testbed& testbed, const Plan& plan) {
+  const Device& device = testbed.device();
+  plan.run(testbed.operands(0), device.stream());  // Lazy loading must not happen in a capture.
+  Burst burst = testbed.burst(plan, 1);
+  // The first estimate includes a graph's launch, which dwarfs a short call.
+  for (int refinement = 0; refinement < 3; ++refinement) {
+    const int calls = calls_per_burst(testbed, call_seconds(device, burst));
+    if (calls <= burst.calls() + burst.calls() / 4) break;
+    burst = testbed.burst(plan, calls);
+  }
+  return burst;
+}
+
+std::vector<std::vector<double>> race(const Testbed& testbed,
+                                      const std::vector<const Burst*>& bursts, int rounds,
+                                      const Step& meanwhile) {
+  // Where one rival's sets stay in the cache, the others would find them there too.
+  const bool evict = std::any_of(bursts.begin(), bursts.end(), [&](const Burst* burst) {
+    return testbed.needs_eviction(burst->calls());
+  });
+  std::vector<Step> steps;
+  const auto add = [&](const Burst* burst) {
+    if (evict) steps.emplace_back([&testbed] { testbed.evict(); });
+    steps.emplace_back([burst] { burst->launch(); });
+    return steps.size() - 1;
+  };
+
+  add(bursts.back());  // Untimed: it lets the host get ahead of the device.
+  std::vector<std::vector<std::size_t>> steps_of(bursts.size());
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t i = 0; i < bursts.size(); ++i) steps_of[i].push_back(add(bursts[i]));
+    for (std::size_t i = bursts.size(); i-- > 0;) steps_of[i].push_back(add(bursts[i]));
+  }
+
+  const std::vector<double> seconds = time_steps(testbed.device(), steps, meanwhile);
+  std::vector<std::vector<double>> result(bursts.size());
+  for (std::size_t i = 0; i < bursts.size(); ++i) {
+    for (std::size_t j = 0; j < steps_of[i].size(); j += 2) {
+      result[i].push_back((seconds[steps_of[i][j]] + seconds[steps_of[i][j + 1]]) / 2 /
+                          bursts[i]->calls());
+    }
+  }
+  return result;
+}
+
+}  // namespace tcbench

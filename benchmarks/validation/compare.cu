@@ -1,0 +1,64 @@
+#include "benchmarks/validation/compare.h"
+
+#include <cfloat>
+#include <cmath>
+
+#include "init/parallel.cuh"
+#include "init/random.cuh"
+
+namespace tcbench {
+namespace {
+
+struct CompareOutput {
+  Arena out;
+  Panel panel;
+  Pattern old_values;
+  double alpha, beta;
+  double tolerance;
+  bool scaling_rounds;
+
+  __host__ __device__ void operator()(int64_t index, Comparison& result) const {
+    const int64_t col = index / panel.rows, row = index - col * panel.rows;
+    const int64_t out_row = panel.first_row + row, out_col = panel.first_col + col;
+    const double scaled = alpha * panel.sums[index];
+    const double kept = beta == 0 ? 0 : beta * filled_value(out, old_values, out_row, out_col);
+    const double expected = scaled + kept;
+
+    const double q = fabs(alpha) * sqrt(panel.squares[index]);
+    double slack = tolerance * q;
+    // A kernel may scale the sum, its parts or an input, and may or may not fuse the addition.
+    if (scaling_rounds) slack += 0x1p-22 * (fabs(scaled) + 4 * q + fabs(kept)) + FLT_MIN;
+
+    // Rounding the interval's ends, rather than widening it by an ulp, exposes truncation.
+    const Element element = out.shape.element;
+    const float lowest = round_to(element, static_cast<float>(expected - slack));
+    const float highest = round_to(element, static_cast<float>(expected + slack));
+    for (int64_t copy = 0; copy < out.copies; ++copy) {
+      const int64_t at = out.start(copy) + out_col * out.shape.ld + out_row;
+      const float actual = load_element(element, out.base, at);
+      if (!(lowest <= actual && actual <= highest)) {  // In this form NaN fails too.
+        result.wrong.merge({1, at, round_to(element, static_cast<float>(expected)), actual});
+      } else if (fabsf(actual) <= FLT_MAX) {
+        result.squared_error += (actual - expected) * (actual - expected);
+        result.squared_reference += expected * expected;
+      }
+    }
+  }
+};
+
+bool is_power_of_two(float value) {
+  int exponent = 0;
+  return std::fabs(std::frexp(value, &exponent)) == 0.5F;
+}
+
+}  // namespace
+
+Comparison compare(const Device& device, const Workload& workload, const Probe& probe,
+                   const Arena& out, const Panel& panel) {
+  const bool scaling_rounds = workload.beta != 0 || !is_power_of_two(workload.alpha);
+  return accumulate<Comparison>(device, panel.rows * panel.cols,
+                                CompareOutput{out, panel, probe.out, workload.alpha, workload.beta,
+                                              probe.tolerance, scaling_rounds});
+}
+
+}  // namespace tcbench

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "benchmarks/validation/mismatches.h"
+#include "benchmarks/validation/probes.h"
+#include "benchmarks/validation/reference.h"
+
+namespace tcbench {
+
+struct Comparison {
+  Mismatches wrong;
+  double squared_error = 0;
+  double squared_reference = 0;
+
+  TCBENCH_HOST_DEVICE void merge(const Comparison& other) {
+    wrong.merge(other.wrong);
+    squared_error += other.squared_error;
+    squared_reference += other.squared_reference;
+  }
+};
+
+/// Holds the panel's part of every copy of `out` against the reference.
+Comparison compare(const Device& device, const Workload& workload, const Probe& probe,
+                   const Arena& out, const Panel& panel);
+
+}  // namespace tcbench

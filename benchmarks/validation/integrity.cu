@@ -1,0 +1,91 @@
+#include "benchmarks/validation/integrity.h"
+
+#include "init/parallel.cuh"
+#include "init/random.cuh"
+
+namespace tcbench {
+namespace {
+
+struct Hash {
+  uint64_t value = 0;
+  __host__ __device__ void merge(const Hash& other) { value += other.value; }
+};
+
+struct HashWord {
+  const unsigned char* data;
+  int64_t bytes;
+
+  __host__ __device__ void operator()(int64_t index, Hash& hash) const {
+    uint64_t word = 0;
+    if ((index + 1) * 8 <= bytes) {
+      word = reinterpret_cast<const uint64_t*>(data)[index];
+    } else {
+      for (int64_t i = index * 8; i < bytes; ++i) word = word << 8 | data[i];
+    }
+    // Each step is invertible, so a change to one word always changes the sum.
+    word = (word + index * 0x9E3779B97F4A7C15) * 0xD6E8FEB86659FD93;
+    hash.value += word ^ word >> 32;
+  }
+};
+
+/// A copy's share of the poison: what lies before it, its padding, and what follows it.
+struct CheckGuard {
+  Arena arena;
+  int64_t padding;
+  int64_t per_copy;
+
+  __host__ __device__ void operator()(int64_t index, Mismatches& damage) const {
+    const MatrixShape& shape = arena.shape;
+    const int64_t copy = index / per_copy, gap = shape.ld - shape.rows;
+    int64_t at = index % per_copy - arena.lead;
+    if (at >= padding) {
+      at += shape.span() - padding;
+    } else if (at >= 0) {
+      at = at / gap * shape.ld + shape.rows + at % gap;
+    }
+    at += arena.start(copy);
+    const bool is_last = copy == arena.copies - 1;
+    if (at >= (is_last ? arena.elements() : (copy + 1) * arena.stride)) return;
+
+    const bool intact = size_of(shape.element) == 4
+                            ? reinterpret_cast<const uint32_t*>(arena.base)[at] == 0xFFFFFFFF
+                            : reinterpret_cast<const uint16_t*>(arena.base)[at] == 0xFFFF;
+    if (!intact) damage.merge({1, at, NAN, load_element(shape.element, arena.base, at)});
+  }
+};
+
+struct CheckValue {
+  Arena arena;
+  Pattern pattern;
+
+  __host__ __device__ void operator()(int64_t index, Mismatches& changes) const {
+    const int64_t row = index % arena.shape.rows, col = index / arena.shape.rows;
+    const float expected = filled_value(arena, pattern, row, col);
+    for (int64_t copy = 0; copy < arena.copies; ++copy) {
+      const int64_t at = arena.start(copy) + col * arena.shape.ld + row;
+      const float actual = load_element(arena.shape.element, arena.base, at);
+      if (actual != expected) changes.merge({1, at, expected, actual});
+    }
+  }
+};
+
+}  // namespace
+
+uint64_t checksum(const Device& device, const Arena& arena) {
+  const HashWord hash_word{reinterpret_cast<const unsigned char*>(arena.base), arena.bytes()};
+  return accumulate<Hash>(device, ceil_div(arena.bytes(), 8), hash_word).value;
+}
+
+Mismatches damaged_guards(const Device& device, const Arena& arena) {
+  const MatrixShape& shape = arena.shape;
+  const int64_t padding = (shape.ld - shape.rows) * (shape.cols - 1);
+  const int64_t per_copy = std::max(arena.stride, arena.lead + arena.tail) - shape.rows * shape.cols;
+  return accumulate<Mismatches>(device, per_copy * arena.copies, CheckGuard{arena, padding, per_copy});
+}
+
+Mismatches changed_values(const Device& device, const Arena& arena, const Pattern& pattern) {
+  return accumulate<Mismatches>(device, arena.shape.rows * arena.shape.cols,
+                                CheckValue{arena, pattern});
+}
+
+}  // namespace tcbench

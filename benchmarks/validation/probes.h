@@ -1,0 +1,26 @@
+#pragma once
+
+// The inputs that kernels are checked on. A tolerance alone would pass a kernel that drops a
+// product, so most probes are built to have exact answers.
+
+#include <string>
+#include <vector>
+
+#include "init/fill.h"
+
+namespace tcbench {
+
+struct Probe {
+  std::string name;
+  Pattern a, b;
+  Pattern out;  ///< The old outputs; poison when beta = 0.
+  /// The error allowed in a sum, as a multiple of Q, the root of its products' squares.
+  double tolerance = 0;
+};
+
+std::vector<Probe> exact_probes(const Workload& workload, uint64_t seed);
+
+/// Zero-mean data, as used for timing. Each `draw` gives other values.
+Probe gaussian_probe(const Workload& workload, uint64_t seed, uint64_t draw);
+
+}  // namespace tcbench

@@ -1,0 +1,132 @@
+#include "benchmarks/validation/validator.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "benchmarks/validation/compare.h"
+#include "benchmarks/validation/integrity.h"
+#include "utils/text.h"
+
+namespace tcbench {
+namespace {
+
+/// Says where an arena's element lies, in the operand's own terms.
+std::string locate(const Arena& arena, int64_t index) {
+  const MatrixShape& shape = arena.shape;
+  int64_t copy = std::min(index / arena.stride, arena.copies - 1);
+  if (copy > 0 && index - copy * arena.stride < arena.lead / 2) --copy;  // The nearer neighbour.
+  const int64_t at = index - arena.start(copy);
+  std::string place = concat("index ", at);
+  if (at < 0) {
+    place += " (before the start)";
+  } else if (at >= shape.span()) {
+    place += " (past the end)";
+  } else if (at % shape.ld >= shape.rows) {
+    place += concat(" (padding of column ", at / shape.ld, ")");
+  } else if (shape.cols > 1) {
+    place += concat(" (row ", at % shape.ld, ", column ", at / shape.ld, ")");
+  }
+  return copy == 0 ? place : concat(place, " of buffer set ", copy);
+}
+
+void require_none(const Mismatches& found, const Arena& arena, const std::string& check) {
+  if (found.count == 0) return;
+  const auto text = [](double value) {
+    return std::isnan(value) ? "NaN" : shortest(static_cast<float>(value));
+  };
+  throw WrongKernel(concat(check, ": ", found.count, " wrong, first at ", locate(arena, found.first),
+                           ": expected ", text(found.expected), ", actual ", text(found.actual)));
+}
+
+/// One run of a kernel on the first sets of a testbed, from filling them to judging them.
+class Trial {
+ public:
+  Trial(const Testbed& testbed, const Plan& plan, Probe probe, int sets)
+      : testbed_(testbed),
+        device_(testbed.device()),
+        probe_(std::move(probe)),
+        a_(testbed.a().first(sets)),
+        b_(testbed.b().first(sets)),
+        out_(testbed.out().first(sets)),
+        workspace_(testbed.workspace(plan)) {}
+
+  double run(const Step& kernel) const {
+    fill(device_, a_, probe_.a);
+    fill(device_, b_, probe_.b);
+    fill(device_, out_, probe_.out);
+    fill(device_, workspace_, {.kind = Pattern::Kind::poison});
+    const uint64_t a_checksum = checksum(device_, a_);
+    const uint64_t b_checksum = checksum(device_, b_);
+    try {
+      kernel();
+      device_.synchronize();
+    } catch (const CudaError& error) {
+      throw CudaError(concat(probe_.name, ": ", error.what()));
+    }
+    check_input("A", a_, probe_.a, a_checksum);
+    check_input("B", b_, probe_.b, b_checksum);
+    require_none(damaged_guards(device_, out_), out_, probe_.name + ", guard of the output");
+    require_none(damaged_guards(device_, workspace_), workspace_,
+                 probe_.name + ", guard of the workspace");
+    return check_outputs();
+  }
+
+ private:
+  void check_input(const char* operand, const Arena& arena, const Pattern& pattern,
+                   uint64_t expected_checksum) const {
+    if (checksum(device_, arena) == expected_checksum) return;
+    const std::string check = concat(probe_.name, ", input ", operand, " modified");
+    require_none(changed_values(device_, arena, pattern), arena, check);
+    require_none(damaged_guards(device_, arena), arena, check);
+    throw WrongKernel(check + ": its checksum changed");
+  }
+
+  double check_outputs() const {
+    Comparison total;
+    for (const Panel& panel : testbed_.reference_memory().panels()) {
+      // All sets hold the same data, so one reference serves them all.
+      std::visit(
+          [&](const auto& problem) { compute_reference(device_, problem, testbed_.operands(0), panel); },
+          testbed_.problem());
+      total.merge(compare(device_, testbed_.workload(), probe_, out_, panel));
+    }
+    require_none(total.wrong, out_, probe_.name);
+    return total.squared_reference > 0 ? std::sqrt(total.squared_error / total.squared_reference) : 0;
+  }
+
+  const Testbed& testbed_;
+  const Device& device_;
+  Probe probe_;
+  Arena a_, b_, out_, workspace_;
+};
+
+}  // namespace
+
+void check_exact_probes(const Testbed& testbed, const Plan& plan) {
+  for (const Probe& probe : exact_probes(testbed.workload(), testbed.settings().seed)) {
+    Trial(testbed, plan, probe, 1).run([&] {
+      plan.run(testbed.operands(0), testbed.device().stream());
+    });
+  }
+}
+
+double check_burst(const Testbed& testbed, const Plan& plan, const Burst& burst, Moment moment) {
+  if (testbed.workload().beta != 0 && burst.calls() > testbed.sets()) {
+    // A second call on a set would build on the first one's output.
+    return check_burst(testbed, plan, testbed.burst(plan, testbed.sets()), moment);
+  }
+  const bool after = moment == Moment::after_timing;
+  Probe probe = gaussian_probe(testbed.workload(), testbed.settings().seed, after ? 2 : 1);
+  if (after) probe.name += " after timing";
+  const int sets = std::min(burst.calls(), testbed.sets());
+  return Trial(testbed, plan, probe, sets).run([&] { burst.launch(); });
+}
+
+void fill_for_timing(const Testbed& testbed) {
+  const Probe probe = gaussian_probe(testbed.workload(), testbed.settings().seed, 0);
+  fill(testbed.device(), testbed.a(), probe.a);
+  fill(testbed.device(), testbed.b(), probe.b);
+  fill(testbed.device(), testbed.out(), probe.out);
+}
+
+}  // namespace tcbench

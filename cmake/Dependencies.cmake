@@ -1,0 +1,27 @@
+# The system's packages where they exist, else pinned downloads.
+
+include(FetchContent)
+
+find_package(benchmark 1.7.1 QUIET)
+if(NOT benchmark_FOUND)
+  set(benchmark_VERSION 1.9.4)
+  message(STATUS "tcbench: fetching Google Benchmark ${benchmark_VERSION} (or install libbenchmark-dev)")
+  set(BENCHMARK_ENABLE_TESTING OFF)
+  set(BENCHMARK_ENABLE_INSTALL OFF)
+  set(BENCHMARK_ENABLE_WERROR OFF)
+  FetchContent_Declare(benchmark SYSTEM GIT_REPOSITORY https://github.com/google/benchmark.git
+                       GIT_TAG v${benchmark_VERSION} GIT_SHALLOW ON)
+  FetchContent_MakeAvailable(benchmark)
+endif()
+
+if(TCBENCH_TESTS)
+  find_package(GTest QUIET)
+  if(NOT GTest_FOUND)
+    message(STATUS "tcbench: fetching GoogleTest (or install libgtest-dev)")
+    set(INSTALL_GTEST OFF)
+    set(BUILD_GMOCK OFF)
+    FetchContent_Declare(googletest SYSTEM GIT_REPOSITORY https://github.com/google/googletest.git
+                         GIT_TAG v1.15.2 GIT_SHALLOW ON)
+    FetchContent_MakeAvailable(googletest)
+  endif()
+endif()

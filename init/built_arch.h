@@ -1,0 +1,11 @@
+#pragma once
+
+#include <optional>
+
+namespace tcbench {
+
+/// The instruction set (90 for sm_90) of this build's code on the current GPU, or nothing if the
+/// build has no code that runs there.
+std::optional<int> built_arch();
+
+}  // namespace tcbench

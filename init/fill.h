@@ -1,0 +1,27 @@
+#pragma once
+
+#include "init/arena.h"
+#include "init/device.h"
+
+namespace tcbench {
+
+/// A recipe for an operand's values. It is a pure function of the position, so a check can
+/// regenerate a value that a kernel has overwritten.
+struct Pattern {
+  enum class Kind {
+    poison,         ///< NaN
+    integers,       ///< +-1 ... +-largest
+    full_mantissa,  ///< +-[1, 2), every bit of the element's mantissa in use
+    one_hot,        ///< A single 1 along `axis`, zeros elsewhere
+    gaussian,       ///< Mean 0, deviation 1
+  };
+  Kind kind = Kind::poison;
+  int largest = 1;
+  SumAxis axis = SumAxis::rows;
+  uint64_t seed = 0;
+};
+
+/// Gives every copy in the arena the same values, and poisons all around them.
+void fill(const Device& device, const Arena& arena, const Pattern& pattern);
+
+}  // namespace tcbench

@@ -1,0 +1,97 @@
+#include "init/options.h"
+
+#include "utils/errors.h"
+#include "utils/numbers.h"
+#include "utils/text.h"
+
+namespace tcbench {
+namespace {
+
+DeviceChoice parse_device(const std::string& value) {
+  if (value == "cpu") return {.processor = Processor::cpu};
+  return {.index = static_cast<int>(parse_integer("--device (N or cpu)", value, 0, INT32_MAX))};
+}
+
+Cache parse_cache(const std::string& value) {
+  if (value == "cold") return Cache::cold;
+  if (value == "warm") return Cache::warm;
+  throw InputError(concat("--cache is ", in_quotes(value), ", but must be cold or warm"));
+}
+
+int64_t parse_guard_bytes(const std::string& value) {
+  return round_up(parse_integer("--guard-bytes", value, 0, 1 << 20), 256);
+}
+
+void parse_flag(const std::string& argument, Options& options) {
+  const std::size_t equals = argument.find('=');
+  const std::string name = argument.substr(0, equals);
+  const auto value = [&] {
+    if (equals == std::string::npos || equals + 1 == argument.size()) {
+      throw InputError(concat(name, " needs a value, as in ", name, "=VALUE"));
+    }
+    return argument.substr(equals + 1);
+  };
+
+  if (name.starts_with("--benchmark_") || name == "--v") {
+    options.google_flags.push_back(argument);
+  } else if (argument == "--help" || argument == "-h") {
+    options.help = true;
+  } else if (argument == "--validate-only") {
+    options.settings.validate_only = true;
+  } else if (name == "--suite") {
+    for (const std::string& suite : split(value(), ',')) options.suites.push_back(suite);
+  } else if (name == "--shape") {
+    options.shapes.push_back(value());
+  } else if (name == "--shapes") {
+    options.shape_files.push_back(value());
+  } else if (name == "--device") {
+    options.device = parse_device(value());
+  } else if (name == "--cache") {
+    options.settings.cache = parse_cache(value());
+  } else if (name == "--seed") {
+    options.settings.seed = parse_integer("--seed", value(), 0, INT64_MAX);
+  } else if (name == "--guard-bytes") {
+    options.settings.guard_bytes = parse_guard_bytes(value());
+  } else {
+    throw InputError(concat("unknown flag ", in_quotes(argument), " (see --help)"));
+  }
+}
+
+}  // namespace
+
+Options parse_options(const std::vector<std::string>& arguments) {
+  Options options;
+  for (const std::string& argument : arguments) parse_flag(argument, options);
+  return options;
+}
+
+std::string usage() {
+  return R"(Usage: bench [flags]
+
+Validates kernels, then times each in pairs with the fastest vendor path.
+Cases are named op/types/layout/kernel/dimensions/manual_time.
+
+What to run (with none of these: --suite=quick; a filter alone searches all suites)
+  --suite=NAME[,NAME]       quick, headline, sweep, llm, edge
+  --shape=SHAPE             One problem; repeatable. gemv/f16/t/4096x14336 (M x K),
+                            then, if wanted, /lda:N /alpha:X /beta:X /offset:N
+  --shapes=FILE             Problems from a CSV file (op,types,layout,m,n,k); repeatable
+  --benchmark_filter=REGEX  Only the cases whose names match; -REGEX for the others
+  --benchmark_list_tests    Print the names and run nothing; needs no GPU
+
+How to run it
+  --device=N|cpu            Default: GPU 0, or the CPU where there is none
+  --cache=cold|warm         Default cold: no call finds its operands in L2
+  --validate-only           Check without timing
+  --seed=N                  The seed of all inputs (default 1)
+  --guard-bytes=N           NaN around each buffer (default 16384; 0 under compute-sanitizer)
+  --benchmark_out=FILE      Write the results as JSON
+
+Exit status: 0 all passed; 1 a kernel was wrong or crashed; 2 bad flag, bad file, problem too
+large or nothing matched; 3 the requested GPU is not usable.
+
+Google Benchmark's other flags work too:
+)";
+}
+
+}  // namespace tcbench

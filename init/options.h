@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "utils/device_info.h"
+
+namespace tcbench {
+
+enum class Cache { cold, warm };
+
+/// How cases are run.
+struct Settings {
+  Cache cache = Cache::cold;
+  bool validate_only = false;
+  uint64_t seed = 1;
+  /// The poison on either side of every buffer; a multiple of 256. With 0, buffers end where their
+  /// allocations do, so that compute-sanitizer sees every stray access.
+  int64_t guard_bytes = 16 << 10;
+};
+
+struct DeviceChoice {
+  Processor processor = Processor::gpu;
+  int index = 0;
+};
+
+/// The command line of `bench`.
+struct Options {
+  std::vector<std::string> suites;
+  std::vector<std::string> shapes;
+  std::vector<std::string> shape_files;
+  std::optional<DeviceChoice> device;
+  Settings settings;
+  bool help = false;
+  std::vector<std::string> google_flags;  ///< For Google Benchmark to read.
+};
+
+/// Throws an InputError for a flag that is unknown or has a bad value.
+Options parse_options(const std::vector<std::string>& arguments);
+
+std::string usage();
+
+}  // namespace tcbench

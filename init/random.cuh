@@ -1,0 +1,63 @@
+#pragma once
+
+// cuRAND's generators are device functions unless this macro says otherwise.
+#define QUALIFIERS static __forceinline__ __host__ __device__
+#include <curand_kernel.h>
+#undef QUALIFIERS
+
+#include "init/fill.h"
+#include "utils/element.h"
+
+namespace tcbench {
+
+/// Four draws of cuRAND's counter-based Philox generator, which can start anywhere at no cost.
+struct Draws {
+  static constexpr int kCount = 4;
+  float values[kCount];
+};
+
+/// The values of `pattern` at positions [4 * group, 4 * group + 4) of an arena's stride, before
+/// rounding to `element`. Not for poison or one-hot patterns.
+__host__ __device__ inline Draws draw(const Pattern& pattern, Element element, int64_t group) {
+  curandStatePhilox4_32_10_t state;
+  curand_init(pattern.seed, group, 0, &state);
+  if (pattern.kind == Pattern::Kind::gaussian) {
+    const float4 normal = curand_normal4(&state);
+    return {{normal.x, normal.y, normal.z, normal.w}};
+  }
+  const uint4 words = curand4(&state);
+  const uint32_t bits[Draws::kCount] = {words.x, words.y, words.z, words.w};
+  const int mantissa = element == Element::f32 ? 23 : element == Element::f16 ? 10 : 7;
+  Draws draws{};
+  for (int i = 0; i < Draws::kCount; ++i) {
+    // The last mantissa bit is always set, so that no narrower type holds the value.
+    const float magnitude =
+        pattern.kind == Pattern::Kind::integers
+            ? static_cast<float>(1 + (((bits[i] >> 16) * pattern.largest) >> 16))
+            : 1 + static_cast<float>((bits[i] >> (32 - mantissa)) | 1) / (1 << mantissa);
+    draws.values[i] = bits[i] & 1 ? -magnitude : magnitude;
+  }
+  return draws;
+}
+
+/// Where, in [0, length), the one-hot line number `line` has its 1.
+__host__ __device__ inline int64_t hot_position(uint64_t seed, int64_t line, int64_t length) {
+  curandStatePhilox4_32_10_t state;
+  curand_init(seed, line, 0, &state);
+  return static_cast<int64_t>(curand(&state) * 0x1p-32 * static_cast<double>(length));
+}
+
+/// What `fill` wrote to the operand's element at `row` and `col`.
+__host__ __device__ inline float filled_value(const Arena& arena, const Pattern& pattern,
+                                              int64_t row, int64_t col) {
+  const MatrixShape& shape = arena.shape;
+  if (pattern.kind == Pattern::Kind::one_hot) {
+    return pattern.axis == SumAxis::rows ? row == hot_position(pattern.seed, col, shape.rows)
+                                         : col == hot_position(pattern.seed, row, shape.cols);
+  }
+  const int64_t position = arena.lead + col * shape.ld + row;
+  const Draws draws = draw(pattern, shape.element, position / Draws::kCount);
+  return round_to(shape.element, draws.values[position % Draws::kCount]);
+}
+
+}  // namespace tcbench

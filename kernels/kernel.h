@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "utils/device_info.h"
+#include "utils/problem.h"
+
+namespace tcbench {
+
+/// For a GEMV: A, x and y. `workspace` is aligned to 256 bytes and holds garbage.
+struct Operands {
+  const void* a = nullptr;
+  const void* b = nullptr;
+  void* out = nullptr;
+  void* workspace = nullptr;
+};
+
+/// One way to solve one problem. Making it is not timed, and sees no data.
+struct Plan {
+  /// Enqueues all of the work on the stream, and keeps nothing from one call to the next.
+  std::function<void(const Operands&, cudaStream_t)> run;
+  int64_t workspace_bytes = 0;
+};
+
+/// A kernel's plans for one problem. Of several, the harness keeps the fastest that validates.
+struct Candidates : std::vector<Plan> {
+  Candidates() = default;
+  Candidates(Plan only) { push_back(std::move(only)); }  // NOLINT(google-explicit-constructor)
+};
+
+/// Why a kernel does not take a problem; nothing if it does.
+using Refusal = std::optional<std::string>;
+
+enum class Role {
+  contender,
+  baseline,  ///< Every kernel is timed in pairs with the fastest of these.
+};
+
+template <class ProblemType>
+struct KernelFor {
+  Op op = Op::gemv;
+  std::string name;
+  Processor processor = Processor::gpu;
+  Role role = Role::contender;
+  /// Pure: it runs with no GPU. Left empty, the kernel takes every problem.
+  std::function<Refusal(const ProblemType&, const DeviceInfo&)> supports = nullptr;
+  std::function<Candidates(const ProblemType&, const DeviceInfo&)> plan;
+};
+
+using Kernel = KernelFor<Problem>;
+using MatmulKernel = KernelFor<Matmul>;
+
+/// Wraps a kernel for one operation as one that the harness can hold beside any other.
+template <class ProblemType>
+Kernel for_any_problem(const KernelFor<ProblemType>& kernel) {
+  return {.op = kernel.op,
+          .name = kernel.name,
+          .processor = kernel.processor,
+          .role = kernel.role,
+          .supports = [supports = kernel.supports](const Problem& problem,
+                                                   const DeviceInfo& device) -> Refusal {
+            return supports ? supports(std::get<ProblemType>(problem), device) : std::nullopt;
+          },
+          .plan = [plan = kernel.plan](const Problem& problem, const DeviceInfo& device) {
+            return plan(std::get<ProblemType>(problem), device);
+          }};
+}
+
+}  // namespace tcbench

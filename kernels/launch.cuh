@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "utils/cuda_check.h"
+#include "utils/integers.h"
+
+namespace tcbench {
+
+inline constexpr int kWarpSize = 32;
+inline constexpr unsigned kFullWarp = 0xFFFFFFFF;
+
+struct Launch {
+  dim3 grid;
+  dim3 block;
+  int64_t shared_bytes = 0;
+  dim3 cluster = {1, 1, 1};  ///< Above one block: sm_90 and later.
+  /// Lets the blocks be set up while the stream's previous kernel drains (sm_90 and later). The
+  /// kernel must call `wait_for_previous_kernel` before it touches global memory.
+  bool dependent = false;
+};
+
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), const Launch& shape, cudaStream_t stream,
+            const Arguments&... arguments) {
+  if (shape.shared_bytes > 48 << 10) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(shape.shared_bytes)),
+          "raising the shared memory limit");
+  }
+  cudaLaunchAttribute attributes[2] = {};
+  unsigned count = 0;
+  if (shape.cluster.x * shape.cluster.y * shape.cluster.z > 1) {
+    attributes[count].id = cudaLaunchAttributeClusterDimension;
+    attributes[count++].val.clusterDim = {shape.cluster.x, shape.cluster.y, shape.cluster.z};
+  }
+  if (shape.dependent) {
+    attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  const cudaLaunchConfig_t config{
+      shape.grid, shape.block, static_cast<size_t>(shape.shared_bytes), stream, attributes, count};
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch");
+}
+
+/// Returns once the stream's previous kernel has finished and its writes are visible.
+__device__ inline void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/// Lets a dependent launch that follows take the places that this grid's blocks leave.
+__device__ inline void allow_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+}  // namespace tcbench

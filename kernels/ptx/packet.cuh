@@ -1,0 +1,107 @@
+#pragma once
+
+// 16-byte global loads, the widest that a thread can issue.
+
+#include <type_traits>
+
+#include "utils/element.h"
+
+namespace tcbench {
+
+inline constexpr int kPacketBytes = 16;
+
+template <class T>
+struct alignas(kPacketBytes) Packet {
+  static constexpr int kSize = kPacketBytes / sizeof(T);
+  uint32_t words[4];
+
+  /// `index` must be a constant after unrolling, or the words move to local memory.
+  __device__ float operator[](int index) const {
+    if constexpr (std::is_same_v<T, float>) {
+      return __uint_as_float(words[index]);
+    } else if constexpr (std::is_same_v<T, half>) {
+      return __half2float(__ushort_as_half(words[index / 2] >> (index % 2 * 16)));
+    } else {
+      return __uint_as_float(index % 2 ? words[index / 2] & 0xFFFF0000 : words[index / 2] << 16);
+    }
+  }
+
+  /// Lets a kernel treat an aligned packet as it treats a Straddle.
+  __device__ const Packet& extract(int /*bytes*/) const { return *this; }
+};
+
+/// For data that neighbouring threads read too. `source` is aligned.
+template <class T>
+__device__ Packet<T> load_cached(const T* source) {
+  const uint4 words = *reinterpret_cast<const uint4*>(source);
+  return {{words.x, words.y, words.z, words.w}};
+}
+
+/// For data that is read once: it leaves L1 to the operand that is reused. `source` is aligned.
+template <class T>
+__device__ Packet<T> load_streaming(const T* source) {
+  Packet<T> packet;
+  asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(packet.words[0]), "=r"(packet.words[1]), "=r"(packet.words[2]),
+                 "=r"(packet.words[3])
+               : "l"(source));
+  return packet;
+}
+
+/// The first `count` elements at any address, and zeros after them.
+template <class T>
+__device__ Packet<T> load_elementwise(const T* source, int64_t count) {
+  using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint16_t>;
+  constexpr int kPerWord = 4 / sizeof(T);
+  Packet<T> packet{};
+#pragma unroll
+  for (int i = 0; i < Packet<T>::kSize; ++i) {
+    const uint32_t bits = i < count ? reinterpret_cast<const Bits*>(source)[i] : 0;
+    packet.words[i / kPerWord] |= bits << (i % kPerWord * 16);
+  }
+  return packet;
+}
+
+/// How many bytes `pointer` lies past a packet boundary.
+__device__ inline int misalignment(const void* pointer) {
+  return static_cast<int>(reinterpret_cast<uintptr_t>(pointer) % kPacketBytes);
+}
+
+/// As `load_elementwise`, but in one load where the packet is whole and aligned.
+template <class T>
+__device__ Packet<T> load_guarded(const T* source, int64_t count) {
+  if (count >= Packet<T>::kSize && misalignment(source) == 0) return load_cached(source);
+  return load_elementwise(source, count);
+}
+
+/// The two aligned packets around an unaligned one. Up to a packet on either side of it must be
+/// readable; what lies there is discarded.
+template <class T>
+struct Straddle {
+  Packet<T> low, high;
+
+  __device__ static Straddle load(const T* source) {
+    const T* aligned = source - misalignment(source) / sizeof(T);
+    return {load_cached(aligned), load_cached(aligned + Packet<T>::kSize)};
+  }
+
+  /// The packet that starts `bytes` into `low`. Selects, not indexes, keep it in registers.
+  __device__ Packet<T> extract(int bytes) const {
+    uint32_t words[8];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) words[i] = low.words[i], words[i + 4] = high.words[i];
+#pragma unroll
+    for (int i = 0; i < 6; ++i) words[i] = bytes & 8 ? words[i + 2] : words[i];
+#pragma unroll
+    for (int i = 0; i < 5; ++i) words[i] = bytes & 4 ? words[i + 1] : words[i];
+    Packet<T> packet;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      packet.words[i] =
+          sizeof(T) == 4 ? words[i] : __funnelshift_r(words[i], words[i + 1], (bytes & 2) * 8);
+    }
+    return packet;
+  }
+};
+
+}  // namespace tcbench

@@ -1,0 +1,36 @@
+#include "kernels/registry.h"
+
+#include "utils/text.h"
+
+namespace tcbench {
+namespace {
+
+std::deque<Kernel>& registry() {
+  static std::deque<Kernel> kernels;
+  return kernels;
+}
+
+}  // namespace
+
+const std::deque<Kernel>& registered_kernels() { return registry(); }
+
+Registration::Registration(Kernel kernel) { registry().push_back(std::move(kernel)); }
+
+Refusal refusal(const Kernel& kernel, const Problem& problem, const DeviceInfo& device) {
+  if (kernel.processor != device.processor) {
+    return device.is_gpu() ? "runs on the CPU only (--device=cpu)" : "needs a GPU";
+  }
+  return kernel.supports ? kernel.supports(problem, device) : std::nullopt;
+}
+
+Refusal needs_arch(int arch, const DeviceInfo& device) {
+  if (device.arch >= arch) return std::nullopt;
+  return concat("needs sm_", arch, " or later, but this build runs sm_", device.arch, " code here");
+}
+
+Refusal needs_tensor_core_inputs(const Matmul& problem, const DeviceInfo& device) {
+  if (problem.input() == Element::f32) return "takes fp16 and bf16 inputs only";
+  return needs_arch(problem.input() == Element::bf16 ? 80 : 75, device);
+}
+
+}  // namespace tcbench

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include "utils/types.h"
+
+namespace tcbench {
+
+using bfloat16 = __nv_bfloat16;
+
+/// Calls `function(T{})` with the C++ type that stores `element`.
+template <class Function>
+auto with_type(Element element, Function function) {
+  if (element == Element::f16) return function(half{});
+  if (element == Element::bf16) return function(bfloat16{});
+  return function(float{});
+}
+
+/// As `with_type`, for code that exists for 16-bit elements only.
+template <class Function>
+auto with_16_bit_type(Element element, Function function) {
+  return element == Element::bf16 ? function(bfloat16{}) : function(half{});
+}
+
+TCBENCH_HOST_DEVICE inline float load_element(Element element, const void* data, int64_t index) {
+  if (element == Element::f16) return __half2float(static_cast<const half*>(data)[index]);
+  if (element == Element::bf16) return __bfloat162float(static_cast<const bfloat16*>(data)[index]);
+  return static_cast<const float*>(data)[index];
+}
+
+/// Rounds to nearest, ties to even.
+TCBENCH_HOST_DEVICE inline void store_element(Element element, void* data, int64_t index,
+                                              float value) {
+  if (element == Element::f16) {
+    static_cast<half*>(data)[index] = __float2half_rn(value);
+  } else if (element == Element::bf16) {
+    static_cast<bfloat16*>(data)[index] = __float2bfloat16_rn(value);
+  } else {
+    static_cast<float*>(data)[index] = value;
+  }
+}
+
+/// The value that `element` would hold after `store_element`.
+TCBENCH_HOST_DEVICE inline float round_to(Element element, float value) {
+  if (element == Element::f16) return __half2float(__float2half_rn(value));
+  if (element == Element::bf16) return __bfloat162float(__float2bfloat16_rn(value));
+  return value;
+}
+
+}  // namespace tcbench

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <variant>
+
+#include "utils/matmul.h"
+
+namespace tcbench {
+
+/// Any problem. An alternative supplies `describe`, a parser and a reference; the harness does
+/// the rest.
+using Problem = std::variant<Matmul>;
+
+inline Workload describe(const Problem& problem) {
+  return std::visit([](const auto& concrete) { return describe(concrete); }, problem);
+}
+
+}  // namespace tcbench

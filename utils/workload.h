@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "utils/types.h"
+
+namespace tcbench {
+
+enum class Op { gemv };
+
+/// A column-major operand.
+struct MatrixShape {
+  Element element = Element::f32;
+  int64_t rows = 1;
+  int64_t cols = 1;
+  int64_t ld = 1;
+
+  /// Elements from the first to the last, padding included.
+  TCBENCH_HOST_DEVICE int64_t span() const { return (cols - 1) * ld + rows; }
+  double bytes() const {
+    return static_cast<double>(rows) * static_cast<double>(cols) * size_of(element);
+  }
+};
+
+/// The index of an input along which one output's products run.
+enum class SumAxis { rows, cols };
+
+/// All that the harness knows of a problem, whatever its operation: each output is
+/// alpha * (a sum of `depth` products of elements of a and b) + beta * its old value.
+struct Workload {
+  Op op = Op::gemv;
+  Types types = Types::f32;
+  std::string family;      ///< "gemv/f16/n"
+  std::string dimensions;  ///< "M:4096/K:4096/lda:4104"
+  MatrixShape a, b, out;
+  SumAxis a_axis = SumAxis::cols;
+  SumAxis b_axis = SumAxis::rows;
+  int64_t depth = 1;
+  int64_t offset = 0;  ///< Elements by which every pointer lies past a 256-byte boundary.
+  float alpha = 1;
+  float beta = 0;
+
+  double flops() const {
+    return 2.0 * static_cast<double>(out.rows) * static_cast<double>(out.cols) *
+           static_cast<double>(depth);
+  }
+  /// Each operand's bytes, once.
+  double bytes() const { return a.bytes() + b.bytes() + out.bytes(); }
+  std::string name() const { return family + "/" + dimensions; }
+};
+
+}  // namespace tcbench
