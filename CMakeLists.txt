@@ -48,6 +48,5 @@ add_executable(bench)
 target_link_libraries(bench PRIVATE tcbench_main)
 
 if(TCBENCH_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()

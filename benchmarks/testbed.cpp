@@ -35,7 +35,7 @@ Testbed::Testbed(const Device& device, const Problem& problem, const Settings& s
   b_ = Arena(workload_.b, settings.guard_bytes, workload_.offset, sets);
   out_ = Arena(workload_.out, settings.guard_bytes, workload_.offset, sets);
   const int64_t reference_bytes = ReferenceMemory::bytes_for(workload_);
-  const bool may_evict = needs_eviction(1) && !settings.validate_only;
+  const bool may_evict = settings.cache == Cache::cold && !settings.validate_only;
   const int64_t eviction_bytes = may_evict ? cold_bytes(device.info()) : 0;
   device.require_free(a_.bytes() + b_.bytes() + out_.bytes() + reference_bytes + eviction_bytes);
 
@@ -79,12 +79,13 @@ Burst Testbed::burst(const Plan& plan, int calls) const {
           [this, plan](int call) { plan.run(operands(call % sets()), device_->stream()); }};
 }
 
-bool Testbed::needs_eviction(int calls) const {
+bool Testbed::sets_fit_in_cache() const {
   return settings_.cache == Cache::cold &&
-         std::min(calls, sets()) * workload_.bytes() < static_cast<double>(cold_bytes(device_->info()));
+         sets() * workload_.bytes() < static_cast<double>(cold_bytes(device_->info()));
 }
 
 void Testbed::evict() const {
+  if (!eviction_) return;
   peak::reading(device_->info(), {eviction_.get(), cold_bytes(device_->info())})
       .run(device_->stream());
 }

@@ -35,11 +35,11 @@ class Testbed {
   /// `calls` calls of `plan`, each on the next set.
   Burst burst(const Plan& plan, int calls) const;
 
-  /// Whether the sets are too few or too small to push each other out of the cache, in a burst of
-  /// `calls`. Then `evict` must come before the burst, and no set may be used twice in it.
-  bool needs_eviction(int calls) const;
-  /// Enqueues reads that replace the cache's contents. Writes would leave dirty lines behind, and
-  /// the next kernel would pay for them.
+  /// Whether the sets are too few to push each other out of the cache, so that a burst stays cold
+  /// only if it uses each of them once.
+  bool sets_fit_in_cache() const;
+  /// With a cold cache, enqueues reads that replace its contents. Writes would leave dirty lines
+  /// behind, and the next kernel would pay for them.
   void evict() const;
 
  private:

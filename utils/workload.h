@@ -9,6 +9,8 @@ namespace tcbench {
 
 enum class Op { gemv };
 
+inline constexpr std::array kOps{Op::gemv};
+
 /// A column-major operand.
 struct MatrixShape {
   Element element = Element::f32;

@@ -13,7 +13,7 @@ int calls_per_burst(const Testbed& testbed, double call_seconds) {
   const int sets = testbed.sets();
   // A lap of a slow kernel would take too long; eviction keeps its shorter burst cold.
   if (sets > 2 * wanted) return wanted;
-  if (testbed.needs_eviction(sets)) return sets;
+  if (testbed.sets_fit_in_cache()) return sets;
   return std::max(1, wanted / sets) * sets;
 }
 
@@ -39,13 +39,11 @@ Burst calibrated_burst(const Testbed& testbed, const Plan& plan) {
 std::vector<std::vector<double>> race(const Testbed& testbed,
                                       const std::vector<const Burst*>& bursts, int rounds,
                                       const Step& meanwhile) {
-  // Where one rival's sets stay in the cache, the others would find them there too.
-  const bool evict = std::any_of(bursts.begin(), bursts.end(), [&](const Burst* burst) {
-    return testbed.needs_eviction(burst->calls());
-  });
   std::vector<Step> steps;
   const auto add = [&](const Burst* burst) {
-    if (evict) steps.emplace_back([&testbed] { testbed.evict(); });
+    // Rotation alone is not enough: a kernel that loads with evict-first priority never displaces
+    // the operands that its rival left in L2, and would find them there on every lap.
+    steps.emplace_back([&testbed] { testbed.evict(); });
     steps.emplace_back([burst] { burst->launch(); });
     return steps.size() - 1;
   };

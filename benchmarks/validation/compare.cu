@@ -29,15 +29,22 @@ struct CompareOutput {
     // A kernel may scale the sum, its parts or an input, and may or may not fuse the addition.
     if (scaling_rounds) slack += 0x1p-22 * (fabs(scaled) + 4 * q + fabs(kept)) + FLT_MIN;
 
-    // Rounding the interval's ends, rather than widening it by an ulp, exposes truncation.
     const Element element = out.shape.element;
-    const float lowest = round_to(element, static_cast<float>(expected - slack));
-    const float highest = round_to(element, static_cast<float>(expected + slack));
+    const auto rounded = [&](double value) -> double {
+      return round_to(element, static_cast<float>(value));
+    };
+    double low = scaled - slack, high = scaled + slack;
+    if (beta != 0) {  // cuBLAS rounds the scaled sum to the output's type before it adds to it.
+      low = fmin(low, rounded(low)) + kept;
+      high = fmax(high, rounded(high)) + kept;
+    }
+    // Rounding the interval's ends, rather than widening it by an ulp, exposes truncation.
+    const double lowest = rounded(low), highest = rounded(high);
     for (int64_t copy = 0; copy < out.copies; ++copy) {
       const int64_t at = out.start(copy) + out_col * out.shape.ld + out_row;
       const float actual = load_element(element, out.base, at);
       if (!(lowest <= actual && actual <= highest)) {  // In this form NaN fails too.
-        result.wrong.merge({1, at, round_to(element, static_cast<float>(expected)), actual});
+        result.wrong.merge({1, at, rounded(expected), actual});
       } else if (fabsf(actual) <= FLT_MAX) {
         result.squared_error += (actual - expected) * (actual - expected);
         result.squared_reference += expected * expected;

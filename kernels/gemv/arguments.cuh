@@ -12,7 +12,7 @@ struct Arguments {
   const T* x;
   int64_t m, k, lda;
   Epilogue y;
-  float* partials;  ///< Where K is split over unclustered blocks: m sums for each split.
+  float* partials;  ///< Where K is split over blocks: m sums for each split.
 
   Arguments(const Matmul& problem, const Operands& operands)
       : a(static_cast<const T*>(operands.a)),

@@ -84,19 +84,16 @@ struct ColumnStep {
   __device__ static int row(int i, int g, int half) { return g * 8 + i * 2 + half; }
 };
 
-/// threadIdx.y numbers the warps.
 template <class T, class Step>
-__global__ void __launch_bounds__(1024, 1) mma_splitk(Arguments<T> args, bool aligned) {
-  extern __shared__ float warp_sums[];
-  const int g = threadIdx.x / 4, t = threadIdx.x % 4;
+__global__ void __launch_bounds__(kMmaWarps * kWarpSize, kMmaBlocksPerSm) mma_splitk(Arguments<T> args, bool aligned) {
+  __shared__ float warp_sums[kMmaWarps * Step::kRows];
+  const int warp = threadIdx.x / kWarpSize, warps = blockDim.x / kWarpSize;
+  const int g = threadIdx.x % kWarpSize / 4, t = threadIdx.x % 4;
   const int64_t first_row = int64_t{blockIdx.x} * Step::kRows;
-  const int64_t stride = int64_t{gridDim.y} * blockDim.y * Step::kDepth;
+  const int64_t stride = int64_t{gridDim.y} * warps * Step::kDepth;
   const bool whole_rows = aligned && first_row + Step::kRows <= args.m;
   const int64_t whole_k = whole_rows ? args.k / Step::kDepth * Step::kDepth : 0;
-  int64_t k = (int64_t{blockIdx.y} * blockDim.y + threadIdx.y) * Step::kDepth;
-
-  allow_next_kernel();
-  wait_for_previous_kernel();
+  int64_t k = (int64_t{blockIdx.y} * warps + warp) * Step::kDepth;
 
   float sums[Step::kRows / 16][4] = {};
   Step even, odd;
@@ -115,34 +112,28 @@ __global__ void __launch_bounds__(1024, 1) mma_splitk(Arguments<T> args, bool al
     even.multiply(sums);
   }
 
+  allow_next_kernel();
+
   if (t == 0) {
 #pragma unroll
     for (int i = 0; i < Step::kRows / 16; ++i) {
-      warp_sums[threadIdx.y * Step::kRows + Step::row(i, g, 0)] = sums[i][0];
-      warp_sums[threadIdx.y * Step::kRows + Step::row(i, g, 1)] = sums[i][2];
+      warp_sums[warp * Step::kRows + Step::row(i, g, 0)] = sums[i][0];
+      warp_sums[warp * Step::kRows + Step::row(i, g, 1)] = sums[i][2];
     }
   }
-  finish_rows(args, first_row, warp_sums, blockDim.y, Step::kRows);
+  finish_rows<Step::kRows>(args, first_row, warp_sums);
 }
 
-const Registration kRegistration(MatmulKernel{
-    .op = Op::gemv,
-    .name = "mma_splitk",
-    .supports = needs_tensor_core_inputs,
-    .plan = [](const Matmul& problem, const DeviceInfo& device) {
-      return plan_mma(problem, device, mma_partition(problem, device), Start::in_order);
-    }});
-
-}  // namespace
-
-Plan plan_mma(const Matmul& problem, const DeviceInfo& device, const Partition& partition,
-              Start start) {
-  const int rows = mma_rows(problem.trans_a);
+Plan plan(const Matmul& problem, const DeviceInfo& device) {
   return with_16_bit_type(problem.input(), [&]<class T>(T) {
     return plan_split_k(problem.trans_a ? mma_splitk<T, RowStep<T>> : mma_splitk<T, ColumnStep<T>>,
-                        problem, device, partition, start, rows,
-                        partition.threads / kWarpSize * rows, is_aligned(problem));
+                        problem, device, mma_partition(problem, device), Start::in_order,
+                        mma_rows(problem.trans_a), is_aligned(problem));
   });
 }
 
+const Registration kRegistration(MatmulKernel{
+    .op = Op::gemv, .name = "mma_splitk", .supports = needs_tensor_core_inputs, .plan = plan});
+
+}  // namespace
 }  // namespace tcbench::gemv

@@ -1,14 +1,95 @@
 #include "kernels/gemv/partition.h"
 
-namespace tcbench::gemv {
+#include <algorithm>
 
-bool is_aligned(const Matmul& problem) { return problem.column_alignment(problem.a()) >= 16; }
+namespace tcbench::gemv {
+namespace {
+
+constexpr int64_t kPacketBytes = 16;
+constexpr int64_t kThreadsPerSm = 1024;  // At 64 registers each.
+/// A block reads this much in about the time that a second kernel takes to add up the splits.
+constexpr double kWorthSplitting = 96 << 10;
+
+/// The 16-byte packets in one stored column of A.
+int64_t packets_per_column(const Matmul& problem) {
+  return ceil_div(problem.a().rows * size_of(problem.input()), kPacketBytes);
+}
+
+/// Splits that bring `tiles` blocks up to `wanted`, each left with one of `steps` at least.
+int splits_for(const Matmul& problem, int64_t tiles, int64_t wanted, int64_t steps) {
+  if (problem.a().bytes() / static_cast<double>(tiles) < kWorthSplitting) return 1;
+  return static_cast<int>(std::clamp<int64_t>(std::min(wanted / tiles, steps), 1, 4096));
+}
+
+/// Layout t is fastest with many short-lived blocks, which sweep through memory in order.
+Partition partition_rows(const Matmul& problem, const DeviceInfo& device) {
+  const int64_t packets = packets_per_column(problem);
+  const bool few_rows = problem.m < 16 * int64_t{device.sm_count};
+  int lanes = packets <= 2 ? 2 : 8;
+  if (!is_aligned(problem)) {
+    if (packets >= 64) lanes = packets >= (few_rows ? 96 : 1024) ? 128 : 32;
+  } else if (!has_short_rows(problem)) {  // Enough lanes to take a row in one step.
+    lanes = power_of_two_within(2 * ceil_div(packets, kLoadsInFlight) - 1, 8, 256);
+  }
+  const int threads = std::max(lanes, 128);
+  const int64_t wanted = 8 * kThreadsPerSm * device.sm_count / threads;
+  const int64_t steps = packets / (int64_t{lanes} * kLoadsInFlight);
+  return {threads, lanes, few_rows ? splits_for(problem, problem.m, wanted, steps / 4) : 1};
+}
+
+/// Layout n is fastest with one wave of blocks that each walk the whole of K, because that needs
+/// no second kernel. Wide tiles use memory better than narrow ones.
+Partition partition_columns(const Matmul& problem, const DeviceInfo& device) {
+  const int64_t packets = packets_per_column(problem);
+  const int64_t sms = device.sm_count;
+  const double megabytes = problem.a().bytes() / (1 << 20);
+  const bool aligned = is_aligned(problem);
+  const auto tiles = [&](int lanes) { return ceil_div(packets, lanes); };
+  const auto with_lanes = [&](int lanes, int64_t most_threads, int64_t wanted_blocks) {
+    while (lanes > 2 && lanes >= 2 * packets) lanes /= 2;
+    const int64_t busy_threads = ceil_div(problem.k, kLoadsInFlight) * lanes * 3 / 2;
+    const int threads = power_of_two_within(std::min(most_threads, busy_threads), 128, 1024);
+    const int64_t steps = problem.k / (int64_t{threads} / lanes * kLoadsInFlight);
+    return Partition{threads, lanes, splits_for(problem, tiles(lanes), wanted_blocks, steps / 2)};
+  };
+
+  // A short call is over before idle SMs cost as much as the second kernel.
+  const int64_t enough_tiles = sms * (megabytes <= 16 ? 48 : megabytes <= 36 ? 70 : 93) / 100;
+  int narrowest = megabytes <= 4 ? 2 : megabytes <= 36 ? 4 : 8;
+  if (!aligned) narrowest = megabytes <= 4 ? 4 : 16;  // Each tile reads an extra packet a column.
+  const int lanes = power_of_two_within(packets / std::max<int64_t>(enough_tiles, 1), narrowest, 32);
+  const bool one_wave = tiles(lanes) >= enough_tiles && tiles(lanes) <= sms;
+  const bool little_work = problem.a().bytes() < kWorthSplitting * static_cast<double>(tiles(lanes));
+  if (tiles(lanes) <= sms && (one_wave || little_work)) return with_lanes(lanes, 1024, 1);
+
+  // Otherwise blocks of even size, in one full wave or in so many that the last does not matter.
+  if (megabytes <= 36 || tiles(16) < 8) return with_lanes(16, 512, 2 * sms);
+  return with_lanes(aligned ? 16 : 32, 256, 8 * sms);
+}
+
+}  // namespace
+
+bool is_aligned(const Matmul& problem) {
+  return problem.column_alignment(problem.a()) >= kPacketBytes &&
+         problem.a().rows * size_of(problem.input()) % kPacketBytes == 0;
+}
+
+bool has_short_rows(const Matmul& problem) {
+  return is_aligned(problem) && packets_per_column(problem) < 8 * int64_t{kLoadsInFlight};
+}
 
 Partition simt_partition(const Matmul& problem, const DeviceInfo& device) {
-  return {.splits = problem.k > 100 * problem.m ? device.sm_count / 8 : 1};
+  return problem.trans_a ? partition_rows(problem, device) : partition_columns(problem, device);
 }
+
 Partition mma_partition(const Matmul& problem, const DeviceInfo& device) {
-  return simt_partition(problem, device);
+  const int64_t sms = device.sm_count;
+  const int64_t tiles = ceil_div(problem.m, mma_rows(problem.trans_a));
+  const int64_t steps = ceil_div(problem.k, mma_depth(problem.trans_a));
+  const int64_t wanted_warps = sms * kMmaBlocksPerSm * kMmaWarps;
+  const int warps = power_of_two_within(std::min(steps, std::max<int64_t>(wanted_warps / tiles, 4)), 1,
+                                        kMmaWarps);
+  return {warps * 32, 32, splits_for(problem, tiles, wanted_warps / warps, steps / warps)};
 }
 
 }  // namespace tcbench::gemv

@@ -4,15 +4,18 @@
 //
 //            <------------------------- K ------------------------->
 //     row 0  | lane 0 | lane 1 | ... | lane 0 | lane 1 | ...            16 bytes a lane
-//     row 1  (the next threadIdx.y)
+//     row 1  (the next `Lanes` threads)
 
 #include "kernels/gemv/split_k.cuh"
 #include "kernels/ptx/packet.cuh"
 
 namespace tcbench::gemv {
 
+constexpr int row_threads(int lanes) { return lanes > 128 ? lanes : 128; }
+
 template <class T>
-__device__ float dot(const Packet<T>& a, const Packet<T>& x, float sum) {
+__device__ float dot(const Packet<T>& a, const Packet<T>& x) {
+  float sum = 0;
 #pragma unroll
   for (int i = 0; i < Packet<T>::kSize; ++i) sum = fmaf(a[i], x[i], sum);
   return sum;
@@ -20,24 +23,19 @@ __device__ float dot(const Packet<T>& a, const Packet<T>& x, float sum) {
 
 /// A thread covers `Rows` rows and has Rows * Depth loads of A in flight. Unless `Aligned`, it
 /// peels elements off the row until A is aligned, and shifts x to match.
-template <class T, int Rows, int Depth, bool Aligned>
-__global__ void __launch_bounds__(1024, 1) dot_rows(Arguments<T> args) {
-  static_assert(Aligned || Rows == 1, "each row is peeled differently");
-  constexpr int kSize = Packet<T>::kSize;
-  extern __shared__ float warp_sums[];
-  const int lanes = blockDim.x, lane = threadIdx.x;
-  const int block_rows = blockDim.y * Rows;
-  const int64_t block_row = int64_t{blockIdx.x} * block_rows;
+template <class T, int Lanes, int Rows, int Depth, bool Aligned, int Threads = row_threads(Lanes)>
+__global__ void __launch_bounds__(Threads, 1024 / Threads) dot_rows(Arguments<T> args) {
+  static_assert(Rows == 1 || (Aligned && Lanes <= kWarpSize));
+  constexpr int kSize = Packet<T>::kSize, kStride = Lanes * kSize, kGroups = Threads / Lanes;
+  const int lane = threadIdx.x % Lanes;
+  const int64_t first_row = int64_t{blockIdx.x} * kGroups * Rows + threadIdx.x / Lanes;
 
   const T* rows[Rows];
 #pragma unroll
-  for (int r = 0; r < Rows; ++r) {
-    const int64_t row = block_row + r * blockDim.y + threadIdx.y;
-    rows[r] = args.template at<true>(min(row, args.m - 1), 0);
-  }
+  for (int r = 0; r < Rows; ++r) rows[r] = args.template at<true>(min(first_row + r * kGroups, args.m - 1), 0);
 
   // [first, last) is read in packets. Shifting x reads up to a packet beyond either end.
-  int64_t first = 0, last = args.k / kSize * kSize;
+  int64_t first = 0, last = args.k;
   if constexpr (!Aligned) {
     first = (kPacketBytes - misalignment(rows[0])) % kPacketBytes / sizeof(T);
     if (misalignment(args.x) != 0) first += kSize;
@@ -45,49 +43,68 @@ __global__ void __launch_bounds__(1024, 1) dot_rows(Arguments<T> args) {
     last = first + max((args.k - first) / kSize - 1, int64_t{0}) * kSize;
   }
   const int x_shift = misalignment(args.x + first);
-  const int stride = lanes * kSize;
+  const int loose = blockIdx.y == 0 ? first + args.k - last : 0;
+  const auto loose_k = [&](int i) { return i < first ? i : last + (i - first); };
 
-  allow_next_kernel();
   wait_for_previous_kernel();
 
+  // A lane's first loose element is loaded now and used last, so nothing waits for it.
+  const T loose_a = lane < loose ? rows[0][loose_k(lane)] : T{};
+  const T loose_x = lane < loose ? args.x[loose_k(lane)] : T{};
   float sums[Rows] = {};
-  if (blockIdx.y == 0) {
-    for (int i = lane; i < first + args.k - last; i += lanes) {
-      const int64_t k = i < first ? i : last + (i - first);
-#pragma unroll
-      for (int r = 0; r < Rows; ++r) sums[r] = fmaf(rows[r][k], args.x[k], sums[r]);
-    }
-  }
-
-  for_each_step<Depth>(first + lane * kSize, last, stride, [&](int64_t k, auto in_range) {
+  for_each_step<Depth>(first + lane * kSize, last, kStride, [&](int64_t k, auto in_range) {
     Packet<T> a[Depth][Rows] = {};
     std::conditional_t<Aligned, Packet<T>, Straddle<T>> x[Depth] = {};
 #pragma unroll
     for (int d = 0; d < Depth; ++d) {
       if (!in_range(d)) continue;
 #pragma unroll
-      for (int r = 0; r < Rows; ++r) a[d][r] = load_streaming(rows[r] + k + d * stride);
+      for (int r = 0; r < Rows; ++r) a[d][r] = load_streaming(rows[r] + k + d * kStride);
       if constexpr (Aligned) {
-        x[d] = load_cached(args.x + k + d * stride);
+        x[d] = load_cached(args.x + k + d * kStride);
       } else {
-        x[d] = Straddle<T>::load(args.x + k + d * stride);
+        x[d] = Straddle<T>::load(args.x + k + d * kStride);
       }
     }
+    keep_loads_together();
 #pragma unroll
     for (int d = 0; d < Depth; ++d) {
 #pragma unroll
-      for (int r = 0; r < Rows; ++r) sums[r] = dot(a[d][r], x[d].extract(x_shift), sums[r]);
+      for (int r = 0; r < Rows; ++r) sums[r] += dot(a[d][r], x[d].extract(x_shift));
     }
   });
-
-#pragma unroll
-  for (int r = 0; r < Rows; ++r) {
-    const float sum = sum_lanes(sums[r], 1, min(lanes, kWarpSize));
-    if (lane % kWarpSize == 0) {
-      warp_sums[lane / kWarpSize * block_rows + r * blockDim.y + threadIdx.y] = sum;
+  if constexpr (!Aligned) {
+    sums[0] = fmaf(loose_a, loose_x, sums[0]);
+#pragma unroll 1
+    for (int i = lane + Lanes; i < loose; i += Lanes) {
+      sums[0] = fmaf(rows[0][loose_k(i)], args.x[loose_k(i)], sums[0]);
     }
   }
-  finish_rows(args, block_row, warp_sums, ceil_div(lanes, kWarpSize), block_rows);
+  allow_next_kernel();
+
+#pragma unroll
+  for (int bit = 1; bit < min(Lanes, kWarpSize); bit *= 2) {
+#pragma unroll
+    for (float& sum : sums) sum += __shfl_xor_sync(kFullWarp, sum, bit);
+  }
+  if constexpr (Lanes > kWarpSize) {
+    __shared__ float warp_sums[Threads / kWarpSize];
+    const int warp = threadIdx.x / kWarpSize;
+    if (lane % kWarpSize == 0) warp_sums[warp] = sums[0];
+    __syncthreads();
+    if (lane != 0) return;
+#pragma unroll
+    for (int i = 1; i < Lanes / kWarpSize; ++i) sums[0] += warp_sums[warp + i];
+  }
+  // Every lane has every sum, so each row is stored by another one.
+  constexpr int kStorers = Rows < Lanes ? Rows : Lanes;
+#pragma unroll
+  for (int base = 0; base < Rows; base += kStorers) {
+    float sum = sums[base];
+#pragma unroll
+    for (int r = 1; r < kStorers; ++r) sum = lane == r ? sums[base + r] : sum;
+    if (lane < kStorers) emit(args, first_row + (base + lane) * kGroups, sum);
+  }
 }
 
 }  // namespace tcbench::gemv

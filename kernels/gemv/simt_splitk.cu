@@ -1,5 +1,6 @@
 // Rung 4: no tensor cores. A GEMV does two operations per element of A, which CUDA cores finish
 // long before memory delivers the next; what counts is enough 16-byte loads in flight.
+// The lanes are template parameters because short code is worth 0.5 us a call.
 
 #include "kernels/gemv/simt_columns.cuh"
 #include "kernels/gemv/simt_rows.cuh"
@@ -8,34 +9,58 @@
 namespace tcbench::gemv {
 namespace {
 
+/// Calls `function` with the first of `Choices` that is at least `lanes`, as a constant.
+template <int First, int... Choices, class Function>
+Plan with_lanes(int lanes, Function function) {
+  if constexpr (sizeof...(Choices) > 0) {
+    if (lanes > First) return with_lanes<Choices...>(lanes, function);
+  }
+  return function(std::integral_constant<int, First>{});
+}
+
 template <class T>
-Plan plan_rows(const Matmul& problem, const DeviceInfo& device, const Partition& partition,
-               Start start) {
-  const int r = partition.rows_per_lane, d = partition.depth;
-  const auto kernel = !is_aligned(problem) ? (d == 2 ? dot_rows<T, 1, 2, false> : dot_rows<T, 1, 4, false>)
-                      : r == 4 ? (d == 1 ? dot_rows<T, 4, 1, true> : dot_rows<T, 4, 2, true>)
-                      : r == 2 ? (d == 2 ? dot_rows<T, 2, 2, true> : dot_rows<T, 2, 4, true>)
-                               : (d == 2 ? dot_rows<T, 1, 2, true> : dot_rows<T, 1, 4, true>);
-  const int rows = partition.threads / partition.lanes * partition.rows_per_lane;
-  return plan_split_k(kernel, problem, device, partition, start, rows,
-                      rows * static_cast<int>(ceil_div(partition.lanes, kWarpSize)));
+Plan plan_rows(const Matmul& problem, const DeviceInfo& device, Partition partition, Start start) {
+  const auto plan = [&](void (*kernel)(Arguments<T>), int lanes, int rows) {
+    partition.threads = row_threads(lanes);
+    return plan_split_k(kernel, problem, device, partition, start, partition.threads / lanes * rows);
+  };
+  if (!is_aligned(problem)) {  // Each load of A comes with two of x, so fewer are in flight.
+    return with_lanes<2, 8, 32, 128>(partition.lanes, [&](auto lanes) {
+      return plan(dot_rows<T, lanes(), 1, kLoadsInFlight / 2, false>, lanes, 1);
+    });
+  }
+  if (has_short_rows(problem)) {
+    return with_lanes<2, 8>(partition.lanes, [&](auto lanes) {
+      return plan(dot_rows<T, lanes(), kLoadsInFlight, 1, true>, lanes, kLoadsInFlight);
+    });
+  }
+  return with_lanes<8, 16, 32, 64, 128, 256>(partition.lanes, [&](auto lanes) {
+    return plan(dot_rows<T, lanes(), 1, kLoadsInFlight, true>, lanes, 1);
+  });
 }
 
 template <class T>
 Plan plan_columns(const Matmul& problem, const DeviceInfo& device, const Partition& partition,
                   Start start) {
-  const bool aligned = is_aligned(problem);
-  const int rows = partition.lanes * Packet<T>::kSize;
-  const int groups = partition.threads / std::max(partition.lanes, kWarpSize);
-  const int d = partition.depth;
-  return plan_split_k(aligned ? (d == 8 ? sum_columns<T, 8, true> : sum_columns<T, 4, true>) : (d == 2 ? sum_columns<T, 2, false> : sum_columns<T, 4, false>), problem, device,
-                      partition, start, rows, rows * groups, packet_columns(problem, aligned));
+  const auto plan = [&](void (*kernel)(Arguments<T>, PacketColumns), int lanes) {
+    return plan_split_k(kernel, problem, device, partition, start, lanes * Packet<T>::kSize,
+                        packet_columns(problem));
+  };
+  if (!is_aligned(problem)) {
+    return with_lanes<2, 4, 16, 32>(partition.lanes, [&](auto lanes) {
+      return plan(sum_columns<T, lanes(), kLoadsInFlight, false>, lanes);
+    });
+  }
+  return with_lanes<2, 4, 8, 16, 32>(partition.lanes, [&](auto lanes) {
+    return plan(sum_columns<T, lanes(), kLoadsInFlight, true>, lanes);
+  });
 }
 
-const Registration kRegistration(MatmulKernel{
-    .op = Op::gemv, .name = "simt_splitk", .plan = [](const Matmul& problem, const DeviceInfo& device) {
-      return plan_simt(problem, device, simt_partition(problem, device), Start::in_order);
-    }});
+Plan plan(const Matmul& problem, const DeviceInfo& device) {
+  return plan_simt(problem, device, simt_partition(problem, device), Start::in_order);
+}
+
+const Registration kRegistration(MatmulKernel{.op = Op::gemv, .name = "simt_splitk", .plan = plan});
 
 }  // namespace
 

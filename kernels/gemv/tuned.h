@@ -10,7 +10,5 @@ enum class Start { in_order, dependent };
 
 Plan plan_simt(const Matmul& problem, const DeviceInfo& device, const Partition& partition,
                Start start);
-Plan plan_mma(const Matmul& problem, const DeviceInfo& device, const Partition& partition,
-              Start start);
 
 }  // namespace tcbench::gemv

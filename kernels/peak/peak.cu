@@ -16,12 +16,13 @@ constexpr int kSteps = 4096;
 // The data is finite, so the kernels' stores of an impossible result never happen. They keep the
 // compiler from dropping the work.
 
+/// Loads of normal priority, so that it also serves to empty L2.
 __global__ void __launch_bounds__(kThreads) read_kernel(float* data) {
   const float* block = data + int64_t{blockIdx.x} * (kBlockBytes / 4);
   float sum = 0;
 #pragma unroll
   for (int i = 0; i < kPacketsPerThread; ++i) {
-    const Packet<float> packet = load_streaming(block + (i * kThreads + threadIdx.x) * 4);
+    const Packet<float> packet = load_cached(block + (i * kThreads + threadIdx.x) * 4);
     sum += packet[0] + packet[1] + packet[2] + packet[3];
   }
   if (isnan(sum)) *data = 0;

@@ -1,0 +1,15 @@
+add_library(planted_faults OBJECT faults.cu)
+tcbench_configure(planted_faults)
+target_link_libraries(planted_faults PUBLIC tcbench_harness)
+
+# `bench`, with the planted faults among its kernels.
+add_executable(bench_with_faults)
+target_link_libraries(bench_with_faults PRIVATE tcbench_main planted_faults)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(unit_tests ${sources})
+tcbench_configure(unit_tests)
+target_compile_options(unit_tests PRIVATE -O0)
+target_link_libraries(unit_tests PRIVATE planted_faults GTest::gtest_main)
+
+add_custom_target(test_programs DEPENDS bench bench_with_faults unit_tests)

@@ -1,0 +1,58 @@
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("TCBENCH_BUILD", ROOT / "build"))
+
+
+def refuse_constant(name):
+    raise ValueError(f"{name} is not JSON")
+
+
+@dataclass
+class Outcome:
+    status: int
+    stdout: str
+    stderr: str
+    out: Path
+
+    @property
+    def json(self):
+        return json.loads(self.out.read_text(), parse_constant=refuse_constant)
+
+    @property
+    def rows(self):
+        return self.json["benchmarks"]
+
+
+@pytest.fixture
+def bench(tmp_path):
+    """Runs the program, by default with every GPU hidden from it."""
+
+    def run(*flags, faults=False, gpu=False, prefix=(), timeout=30):
+        out = tmp_path / "run.json"
+        program = BUILD / ("tests/bench_with_faults" if faults else "bench")
+        done = subprocess.run(
+            [*prefix, program, f"--benchmark_out={out}", *flags],
+            env=os.environ | ({} if gpu else {"CUDA_VISIBLE_DEVICES": ""}),
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+            check=False,
+        )
+        return Outcome(done.returncode, done.stdout, done.stderr, out)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    flags = ["--device=0", "--validate-only", "--shape=gemv/f32/n/1x1", "--benchmark_filter=best"]
+    done = subprocess.run([BUILD / "bench", *flags], capture_output=True, text=True, check=False)
+    if done.returncode == 3:
+        pytest.skip(f"needs a GPU: {done.stderr.strip()}")

@@ -1,0 +1,223 @@
+// Kernels named fault_*, each right but for one mistake, for the CPU and the GPU alike.
+// Those named fine_* are unusual but right.
+
+#include "init/parallel.cuh"
+#include "kernels/epilogue.h"
+#include "kernels/registry.h"
+
+namespace tcbench {
+namespace {
+
+#define TCBENCH_FAULTS(X)                                                                      \
+  X(product_dropped) X(k_tail_dropped) X(k_tile_twice) X(last_row_unwritten)                   \
+  X(write_past_end) X(write_before_start) X(write_into_padding) X(stray_read_times_zero)       \
+  X(transposed) X(beta_zero_reads_output) X(alpha_ignored) X(beta_ignored)                     \
+  X(workspace_not_reset) X(workspace_overrun) X(fp16_sums) X(tf32_a) X(tf32_b) X(truncated)    \
+  X(one_nan) X(all_zeros) X(input_modified) X(cached_result) X(first_ten_calls) X(first_100_calls)
+
+#define TCBENCH_ENUMERATOR(name) name,
+enum class Fault { none, TCBENCH_FAULTS(TCBENCH_ENUMERATOR) };
+
+/// What a kernel keeps between calls, in the device's memory so that a graph's replays change it.
+struct Memory {
+  static constexpr int kMostOutputs = 1 << 14;
+  int calls;
+  float sums[kMostOutputs];
+};
+
+__host__ __device__ float clear_low_bits(float value, int bits) {
+  uint32_t word;
+  memcpy(&word, &value, sizeof(word));
+  word &= ~0U << bits;
+  memcpy(&value, &word, sizeof(word));
+  return value;
+}
+
+struct FaultyOutput {
+  Fault fault;
+  Matmul problem;
+  Operands operands;
+  Epilogue epilogue;
+  Memory* memory;
+  Element input;
+
+  __host__ __device__ float sum_of(int64_t row, int64_t col) const {
+    Matmul read_as = problem;
+    if (fault == Fault::transposed) read_as.trans_a = !problem.trans_a;
+    const int64_t depth = fault == Fault::k_tail_dropped ? problem.k / 16 * 16 : problem.k;
+    float sum = 0;
+    for (int64_t k = 0; k < depth; ++k) {
+      if (fault == Fault::product_dropped && row == problem.m / 2 && k == depth / 2) continue;
+      float a = load_element(input, operands.a, read_as.a_index(row, k));
+      float b = load_element(input, operands.b, read_as.b_index(k, col));
+      if (fault == Fault::tf32_a) a = clear_low_bits(a, 13);
+      if (fault == Fault::tf32_b) b = clear_low_bits(b, 13);
+      sum += a * b * (fault == Fault::k_tile_twice && k < 16 ? 2 : 1);
+      if (fault == Fault::fp16_sums) sum = round_to(Element::f16, sum);
+    }
+    return sum;
+  }
+
+  __host__ __device__ void write_astray() const {
+    void* a = const_cast<void*>(operands.a);
+    const int64_t end = (problem.n - 1) * problem.ldc + problem.m;
+    if (fault == Fault::write_past_end) store_element(epilogue.element, operands.out, end, 0);
+    if (fault == Fault::write_before_start) store_element(epilogue.element, operands.out, -1, 0);
+    if (fault == Fault::write_into_padding) store_element(input, a, problem.lda - 1, 0);
+    if (fault == Fault::input_modified) store_element(input, a, 3, 77);
+    if (fault == Fault::workspace_overrun) {
+      static_cast<float*>(operands.workspace)[problem.m * problem.n] = 0;
+    }
+  }
+
+  __host__ __device__ void operator()(int64_t index) const {
+    const int64_t row = index % problem.m, col = index / problem.m, at = col * problem.ldc + row;
+    float sum = sum_of(row, col);
+    Epilogue store = epilogue;
+    switch (fault) {
+      case Fault::last_row_unwritten:
+        if (row == problem.m - 1) return;
+        break;
+      case Fault::stray_read_times_zero:
+        sum += 0 * load_element(input, operands.b, problem.b_index(problem.k, problem.n - 1));
+        break;
+      case Fault::beta_zero_reads_output:
+        sum += 0 * load_element(store.element, operands.out, at);
+        break;
+      case Fault::alpha_ignored: store.alpha = 1; break;
+      case Fault::beta_ignored: store.beta = 0; break;
+      case Fault::workspace_not_reset:
+        sum += static_cast<float*>(operands.workspace)[index];
+        static_cast<float*>(operands.workspace)[index] = 0;  // Ready for the next call, it hopes.
+        break;
+      case Fault::truncated: sum = clear_low_bits(sum, store.element == Element::f16 ? 13 : 16); break;
+      case Fault::one_nan: sum = index == 5 ? NAN : sum; break;
+      case Fault::all_zeros: sum = 0; break;
+      case Fault::cached_result:
+        if (memory->calls == 0) memory->sums[index] = sum;
+        sum = memory->sums[index];
+        break;
+      case Fault::first_ten_calls: sum = memory->calls < 10 ? sum : 0; break;
+      case Fault::first_100_calls: sum = memory->calls < 100 ? sum : 0; break;
+      default: break;
+    }
+    store.store(at, sum);
+  }
+};
+
+struct FinishCall {
+  FaultyOutput output;
+
+  __host__ __device__ void operator()(int64_t) const {
+    output.write_astray();
+    ++output.memory->calls;
+  }
+};
+
+std::shared_ptr<Memory> zeroed_memory(const DeviceInfo& device) {
+  if (!device.is_gpu()) return std::make_shared<Memory>();
+  Memory* memory = nullptr;
+  check(cudaMalloc(&memory, sizeof(Memory)), "cudaMalloc");
+  const std::shared_ptr<Memory> owner(memory, cudaFree);
+  check(cudaMemset(memory, 0, sizeof(Memory)), "cudaMemset");
+  return owner;
+}
+
+Plan plan_fault(Fault fault, const Matmul& problem, const DeviceInfo& device) {
+  const auto run = [=, memory = zeroed_memory(device)](const Operands& operands, cudaStream_t stream) {
+    const FaultyOutput output{fault, problem, operands, Epilogue(problem, operands.out), memory.get(), problem.input()};
+    for_each_index(device.processor, stream, problem.m * problem.n, output);
+    for_each_index(device.processor, stream, 1, FinishCall{output});
+  };
+  return {run, problem.m * problem.n * int64_t{sizeof(float)}};
+}
+
+Refusal only_small(const Matmul& problem, const DeviceInfo&) {
+  if (problem.m * problem.n <= Memory::kMostOutputs) return std::nullopt;
+  return "takes small problems only";
+}
+
+void add(const std::string& name, Processor processor, decltype(MatmulKernel::plan) plan) {
+  for (const Op op : kOps) {
+    Registration(MatmulKernel{.op = op, .name = name, .processor = processor, .supports = only_small, .plan = plan});
+  }
+}
+
+void add_fault(const std::string& name, Fault fault) {
+  for (const Processor processor : {Processor::cpu, Processor::gpu}) {
+    add(name, processor, [=](const Matmul& problem, const DeviceInfo& device) { return plan_fault(fault, problem, device); });
+  }
+}
+
+__global__ void spin(long long cycles) {
+  for (const long long start = clock64(); clock64() - start < cycles;) {
+  }
+}
+
+__global__ void write_to(int* address) { *address = 0; }
+
+/// A right plan, and a stream and an event of its own to misuse.
+struct Parts {
+  Plan right;
+  Stream side = make_stream();
+  Event event = make_event();
+
+  void make_wait(cudaStream_t waiter, cudaStream_t source) const {
+    check(cudaEventRecord(event.get(), source), "cudaEventRecord");
+    check(cudaStreamWaitEvent(waiter, event.get()), "cudaStreamWaitEvent");
+  }
+};
+
+void add_on_gpu(const std::string& name, void (*run)(const Parts&, const Operands&, cudaStream_t)) {
+  add(name, Processor::gpu, [=](const Matmul& problem, const DeviceInfo& device) {
+    const auto parts = std::make_shared<Parts>(Parts{plan_fault(Fault::none, problem, device)});
+    return Plan{[=](const Operands& operands, cudaStream_t stream) { run(*parts, operands, stream); },
+                parts->right.workspace_bytes};
+  });
+}
+
+void add_launch_faults() {
+  add_on_gpu("fault_side_stream", [](const Parts& parts, const Operands& operands, cudaStream_t) {
+    parts.right.run(operands, parts.side.get());
+  });
+  add_on_gpu("fault_side_stream_with_decoy", [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
+    spin<<<1, 1, 0, stream>>>(1);
+    parts.right.run(operands, parts.side.get());
+  });
+  add_on_gpu("fault_unjoined_fork", [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
+    parts.make_wait(parts.side.get(), stream);
+    parts.right.run(operands, parts.side.get());
+  });
+  add_on_gpu("fault_side_stream_uncaptured", [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
+    check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+    spin<<<1, 1, 0, parts.side.get()>>>(2'000'000);
+    parts.right.run(operands, parts.side.get());
+  });
+  add_on_gpu("fault_failed_launch", [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
+    parts.right.run(operands, stream);
+    spin<<<1, 4096, 0, stream>>>(1);  // More threads than a block can have.
+  });
+  add_on_gpu("fault_illegal_access", [](const Parts&, const Operands&, cudaStream_t stream) {
+    write_to<<<1, 1, 0, stream>>>(nullptr);
+  });
+  add_on_gpu("fine_joined_fork", [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
+    parts.make_wait(parts.side.get(), stream);
+    parts.right.run(operands, parts.side.get());
+    parts.make_wait(stream, parts.side.get());
+  });
+  add_on_gpu("fine_synchronising", [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
+    parts.right.run(operands, stream);
+    check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+  });
+}
+
+const bool kRegistered = [] {
+#define TCBENCH_ADD(name) add_fault("fault_" #name, Fault::name);
+  TCBENCH_FAULTS(TCBENCH_ADD)
+  add_fault("fine_plain", Fault::none);
+  add_launch_faults();
+  return true;
+}();
+
+}  // namespace
+}  // namespace tcbench

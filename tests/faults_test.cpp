@@ -1,0 +1,109 @@
+#include "tests/support.h"
+
+namespace tcbench {
+namespace {
+
+struct Planted {
+  std::string fault;
+  std::string shape;
+  std::string diagnosis;
+  bool needs_gpu = false;
+};
+
+std::vector<Planted> planted_in_gemv() {
+  const std::string plain = "gemv/f16_f32/n/40x200";
+  return {
+      {"product_dropped", "gemv/f16_f32/t/8x20000", "signs probe: 1 wrong, first at index 4:"},
+      {"k_tail_dropped", plain, "signs probe"},
+      {"k_tile_twice", plain, "signs probe"},
+      {"last_row_unwritten", plain, "1 wrong, first at index 39"},
+      {"write_past_end", plain, "guard of the output: 1 wrong, first at index 40 (past the end)"},
+      {"write_before_start", plain, "index -1 (before the start): expected NaN, actual 0"},
+      {"write_into_padding", plain + "/lda:43", "index 42 (padding of column 0)"},
+      {"stray_read_times_zero", plain, "actual NaN"},
+      {"transposed", "gemv/f32/n/48x48", "signs probe"},
+      {"beta_zero_reads_output", plain, "actual NaN"},
+      {"alpha_ignored", plain + "/alpha:1.01", "signs probe"},
+      {"beta_ignored", plain + "/beta:0.01", "signs probe"},
+      {"beta_ignored", "gemv/bf16/n/40x200/beta:1", "signs probe"},
+      {"workspace_not_reset", plain, "actual NaN"},
+      {"workspace_overrun", plain, "guard of the workspace"},
+      {"fp16_sums", "gemv/f16_f32/t/40x2000", "integers probe"},
+      {"fp16_sums", "gemv/f16/t/40x16", "gaussian probe"},
+      {"tf32_a", "gemv/f32/t/8x8192", "mantissa probe of A"},
+      {"tf32_b", "gemv/f32/n/8x8192", "mantissa probe of B"},
+      {"truncated", "gemv/bf16/n/40x200", "integers probe"},
+      {"truncated", "gemv/f16/n/40x8", "gaussian probe"},
+      {"one_nan", plain, "1 wrong, first at index 5"},
+      {"all_zeros", plain, "actual 0"},
+      {"input_modified", plain, "input A modified: 1 wrong, first at index 3 (row 3, column 0)"},
+      {"cached_result", plain, "integers probe"},
+      {"first_ten_calls", plain, "gaussian probe"},
+      {"side_stream", plain, "the stream received no work", true},
+      {"side_stream_with_decoy", plain, "gaussian probe", true},
+      {"unjoined_fork", plain, "a fork is never joined", true},
+      {"side_stream_uncaptured", plain, "the GPU worked for another", true},
+      {"failed_launch", plain, "signs probe: launch", true},
+  };
+}
+
+using Variant = std::tuple<Processor, bool>;  // And whether to validate only.
+
+class Faults : public testing::TestWithParam<Variant> {
+ protected:
+  void SetUp() override {
+    const bool on_gpu = std::get<Processor>(GetParam()) == Processor::gpu;
+    if (on_gpu) {
+      SKIP_WITHOUT_GPU();
+    }
+    device_.emplace(on_gpu ? Device::gpu(0) : Device::cpu());
+  }
+
+  Case run(const std::string& kernel, const std::string& shape) const {
+    return run_case(*device_, {.validate_only = std::get<bool>(GetParam())}, kernel, parse_shape(shape));
+  }
+
+  void expect_rejected(const std::vector<Planted>& faults) const {
+    for (const Planted& planted : faults) {
+      if (planted.needs_gpu && !device_->is_gpu()) continue;
+      SCOPED_TRACE(planted.fault + " on " + planted.shape);
+      const Case wrong = run("fault_" + planted.fault, planted.shape);
+      EXPECT_EQ(wrong.verdict, Verdict::wrong);
+      EXPECT_CONTAINS(wrong.message, planted.diagnosis);
+      EXPECT_TRUE(wrong.counters.empty());
+
+      const Case right = run("fine_plain", planted.shape);
+      EXPECT_FALSE(right.failed()) << right.message;
+    }
+  }
+
+  std::optional<Device> device_;
+};
+
+TEST_P(Faults, AreRejectedInGemv) { expect_rejected(planted_in_gemv()); }
+
+std::string variant_name(const testing::TestParamInfo<Variant>& info) {
+  return std::string(std::get<Processor>(info.param) == Processor::gpu ? "Gpu" : "Cpu") +
+         (std::get<bool>(info.param) ? "ValidateOnly" : "Timed");
+}
+
+INSTANTIATE_TEST_SUITE_P(Planted, Faults,
+                         testing::Combine(testing::Values(Processor::cpu, Processor::gpu), testing::Bool()),
+                         variant_name);
+
+TEST(GpuStreams, AJoinedForkIsTimedInAGraph) {
+  SKIP_WITHOUT_GPU();
+  const Case subject = run_case(Device::gpu(0), {}, "fine_joined_fork", parse_shape("gemv/f16/n/40x200"));
+  EXPECT_EQ(subject.verdict, Verdict::timed) << subject.message;
+  EXPECT_EQ(subject.message.find("events"), std::string::npos);
+}
+
+TEST(GpuStreams, ASynchronisingKernelIsTimedWithEventsAndLabelled) {
+  SKIP_WITHOUT_GPU();
+  const Case subject = run_case(Device::gpu(0), {}, "fine_synchronising", parse_shape("gemv/f16/n/40x200"));
+  EXPECT_EQ(subject.verdict, Verdict::timed);
+  EXPECT_CONTAINS(subject.message, "timed with events");
+}
+
+}  // namespace
+}  // namespace tcbench

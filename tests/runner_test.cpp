@@ -1,0 +1,139 @@
+#include <set>
+
+#include "benchmarks/timing/race.h"
+#include "benchmarks/tuning.h"
+#include "tests/support.h"
+
+namespace tcbench {
+namespace {
+
+const Problem kProblem = gemv_problem(Types::f32, 'n', 64, 64);
+
+Plan cpu_plan(const std::string& name, const Problem& problem = kProblem) {
+  return find_kernel(Op::gemv, name, Processor::cpu).plan(problem, Device::cpu().info()).front();
+}
+
+/// A right plan that does its work `times` times and counts its calls.
+Plan repeating(int times, int* calls = nullptr) {
+  return {[=, right = cpu_plan("best")](const Operands& operands, cudaStream_t stream) {
+    for (int i = 0; i < times; ++i) right.run(operands, stream);
+    if (calls != nullptr) ++*calls;
+  }};
+}
+
+Kernel offering(const std::vector<Plan>& plans) {
+  return {.name = "test", .processor = Processor::cpu, .plan = [=](const Problem&, const DeviceInfo&) {
+            Candidates candidates;
+            candidates.assign(plans.begin(), plans.end());
+            return candidates;
+          }};
+}
+
+TEST(Runner, CountersFollowTheirDefinitions) {
+  const Case subject = run_case(Device::cpu(), {}, "best", kProblem);
+  ASSERT_EQ(subject.verdict, Verdict::timed);
+  EXPECT_EQ(subject.message, "vs naive");
+  EXPECT_DOUBLE_EQ(subject.counters.at("TFLOPS"), 2 * 64 * 64 / subject.seconds * 1e-12);
+  EXPECT_DOUBLE_EQ(subject.counters.at("GBps"), 4 * (64 * 64 + 128) / subject.seconds * 1e-9);
+  EXPECT_GT(subject.counters.at("error"), 0);
+  EXPECT_LT(subject.counters.at("error"), 1e-6);
+  EXPECT_GE(subject.counters.at("samples"), 6);
+}
+
+TEST(Runner, SpeedupIsTheBaselinesTimeOverTheKernels) {
+  const Device cpu = Device::cpu();
+  const Case once = run_case(cpu, {}, offering({repeating(1)}), kProblem);
+  const Case slow = run_case(cpu, {}, offering({repeating(30)}), kProblem);
+  EXPECT_GT(once.counters.at("speedup"), 5 * slow.counters.at("speedup"));
+}
+
+TEST(Runner, AKernelThatGoesWrongWhileTimedLosesItsFigures) {
+  bool broken = false;
+  const Kernel kernel = offering({{[&, right = cpu_plan("best")](const Operands& operands, cudaStream_t stream) {
+    if (!broken) right.run(operands, stream);
+  }}});
+  const Device cpu = Device::cpu();
+  Runner runner(cpu, {});
+  Case subject{&kernel, kProblem};
+  EXPECT_TRUE(runner.time_batch(subject).has_value());
+  broken = true;
+  runner.finish(subject);
+  EXPECT_EQ(subject.verdict, Verdict::wrong);
+  EXPECT_CONTAINS(subject.message, "after timing");
+  EXPECT_TRUE(subject.counters.empty());
+}
+
+TEST(Runner, AWrongKernelIsNeverTimed) {
+  int calls = 0;
+  const Kernel kernel = offering({{[&](const Operands&, cudaStream_t) { ++calls; }}});
+  EXPECT_EQ(run_case(Device::cpu(), {}, kernel, kProblem).verdict, Verdict::wrong);
+  EXPECT_EQ(calls, 1);
+}
+
+TEST(Runner, AKernelWithNoPlanIsSkipped) {
+  EXPECT_EQ(run_case(Device::cpu(), {}, offering({}), kProblem).verdict, Verdict::declined);
+}
+
+TEST(Runner, TheSeedFixesTheInputs) {
+  const auto error = [](uint64_t seed) {
+    return run_case(Device::cpu(), {.validate_only = true, .seed = seed}, "best", kProblem).counters.at("error");
+  };
+  EXPECT_EQ(error(7), error(7));
+  EXPECT_NE(error(7), error(8));
+  EXPECT_NE(error(7), error(7 + (uint64_t{1} << 32)));
+}
+
+TEST(Tuning, KeepsTheFastestPlanThatIsRight) {
+  const Device cpu = Device::cpu();
+  Testbed testbed(cpu, kProblem, {});
+  int calls = 0;
+  const Plan fast_but_wrong{[](const Operands&, cudaStream_t) {}};
+  const auto plan = tune(testbed, offering({repeating(40), fast_but_wrong, repeating(1, &calls), repeating(20)}));
+  calls = 0;
+  plan.value().run(testbed.operands(0), nullptr);
+  EXPECT_EQ(calls, 1);
+  EXPECT_THROW(tune(testbed, offering({fast_but_wrong, fast_but_wrong})), WrongKernel);
+}
+
+TEST(Testbed, AColdBurstTouchesFourCachesOfDistinctSets) {
+  const Device cpu = Device::cpu();
+  const Problem problem = gemv_problem(Types::f32, 't', 256, 512);
+  Testbed testbed(cpu, problem, {});
+  std::set<const void*> touched;
+  const Plan plan{[&](const Operands& operands, cudaStream_t) { touched.insert(operands.a); }};
+  testbed.reserve_workspace(plan);
+  calibrated_burst(testbed, plan).launch();
+  EXPECT_EQ(touched.size(), testbed.sets());
+  EXPECT_GE(testbed.sets() * describe(problem).bytes(), 4 * cpu.info().l2_bytes);
+  EXPECT_EQ(Testbed(cpu, problem, {.cache = Cache::warm}).sets(), 1);
+}
+
+TEST(Race, AlternatesForwardsAndBackwards) {
+  const Device cpu = Device::cpu();
+  const Testbed testbed(cpu, kProblem, {});
+  std::string order;
+  const Burst a(cpu, 1, [&](int) { order += 'A'; });
+  const Burst b(cpu, 1, [&](int) { order += 'B'; });
+  EXPECT_EQ(race(testbed, {&a, &b}, 2)[0].size(), 2);
+  EXPECT_EQ(order, "BABBAABBA");
+}
+
+TEST(Reference, PanelsTileTheOutputInBoundedMemory) {
+  for (const auto& [rows, cols] : {std::pair<int64_t, int64_t>{5, 3}, {3'000'000'000, 1}, {50'001, 60'001}, {3, 40'000'000}}) {
+    Workload workload;
+    workload.out = {Element::f32, rows, cols, rows};
+    EXPECT_LE(ReferenceMemory::bytes_for(workload), 256 << 20);
+    int64_t covered = 0;
+    for (const Panel& panel : ReferenceMemory(workload, nullptr).panels()) covered += panel.rows * panel.cols;
+    EXPECT_EQ(covered, rows * cols);
+  }
+}
+
+TEST(Ceilings, TheFloorIsTheLongerOfBytesAndOperations) {
+  const Workload workload = describe(gemv_problem(Types::f32, 'n', 10, 100));
+  EXPECT_DOUBLE_EQ((Ceilings{4400, 40, {{Element::f32, 1e9}}}.floor_seconds(workload)), 2);
+  EXPECT_DOUBLE_EQ((Ceilings{4400, 40, {{Element::f32, 100}}}.floor_seconds(workload)), 20);
+}
+
+}  // namespace
+}  // namespace tcbench

@@ -1,0 +1,190 @@
+"""The command line, the exit statuses and the JSON, on the CPU."""
+
+import csv
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from conftest import ROOT
+
+SMALL = "--shape=gemv/f16_f32/n/64x48"
+COUNTERS = {"TFLOPS", "GBps", "speedup", "baseline_us", "roofline", "error", "noise"}
+CONTEXT = {
+    *("tcbench_format", "tcbench_version", "git_commit", "device_name", "compute_capability"),
+    *("driver_version", "cuda_version", "cublas_version", "cudnn_version", "cache", "seed"),
+    *("ceiling_read_GBps", "ceiling_write_GBps", "ceiling_f16_TFLOPS", "ceiling_f32_TFLOPS"),
+}
+
+
+def test_with_no_gpu_it_says_so_and_runs_on_the_cpu(bench):
+    run = bench()
+    assert run.status == 0
+    assert "no GPU" in run.stderr
+    assert set(run.json["context"]) >= CONTEXT
+    assert run.json["context"]["tcbench_format"] == "1"
+    assert {row["name"].split("/")[3] for row in run.rows} == {"naive", "best"}
+    for row in run.rows:
+        assert set(row) >= COUNTERS
+        assert row["label"] == "vs naive"
+    assert "fastest kernel" in run.stdout
+
+
+def test_the_time_is_per_call_and_agrees_with_the_counters(bench):
+    naive, best = bench(SMALL).rows
+    assert best["name"] == "gemv/f16_f32/n/best/M:64/K:48/manual_time"
+    for row in (naive, best):
+        assert row["time_unit"] == "us"
+        assert row["TFLOPS"] == pytest.approx(2 * 64 * 48 / row["real_time"] * 1e-6)
+
+
+def test_the_edge_suite_validates(bench):
+    run = bench("--suite=edge", "--validate-only")
+    assert run.status == 0
+    assert len(run.rows) > 200
+    assert all(row["real_time"] == 0 and "error" in row for row in run.rows)
+
+
+def test_settings_reach_the_context_and_the_label(bench):
+    run = bench(SMALL, "--cache=warm", "--seed=42", "--device=cpu")
+    assert (run.json["context"]["cache"], run.json["context"]["seed"]) == ("warm", "42")
+    assert "warm cache" in run.rows[0]["label"]
+    assert run.stderr == ""
+
+
+def test_listing_needs_no_gpu(bench):
+    run = bench("--benchmark_list_tests", "--benchmark_filter=gemv")
+    assert run.status == 0
+    assert "gemv/f16_f32/n/wmma_naive/M:4096/K:4096/manual_time" in run.stdout.splitlines()
+    assert "/naive/" in bench("--benchmark_list_tests", "--device=cpu").stdout
+
+
+def test_help_lists_every_flag(bench):
+    run = bench("--help")
+    assert run.status == 0
+    for flag in ("suite", "shape", "shapes", "device", "cache", "validate-only", "seed"):
+        assert f"--{flag}" in run.stdout
+    assert "--benchmark_repetitions" in run.stdout
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [
+        ("--shape=gemv/f16/n/0x4", "'0'"),
+        ("--shape=gemv/f99/n/4x4", "'f99'"),
+        ("--suite=quick,nope", "'nope'"),
+        ("--suite", "needs a value"),
+        ("--frobnicate", "'--frobnicate'"),
+        ("--benchmark_frobnicate=1", "'--benchmark_frobnicate=1'"),
+        ("--benchmark_filter=(", "not a valid regex"),
+        ("--benchmark_filter=nothing", "matches no case"),
+        ("--benchmark_filter=wmma_naive", "wmma_naive needs a GPU"),
+        ("--benchmark_format=xml", "'xml'"),
+        ("--benchmark_time_unit=days", "'days'"),
+        ("--benchmark_color=", "bad value"),
+        ("--benchmark_repetitions=0", "--benchmark_repetitions"),
+        ("--benchmark_min_time=soon", "'soon'"),
+        ("--benchmark_out=/no/such/run.json", "/no/such/run.json"),
+        ("--shapes=/no/such.csv", "/no/such.csv"),
+        ("--shapes=/", "cannot read"),
+        ("--cache=tepid", "'tepid'"),
+        ("--seed=-1", "--seed"),
+        ("--device=gpu", "'gpu'"),
+    ],
+)
+def test_bad_input_is_named(bench, flag, cause):
+    run = bench(flag)
+    assert run.status == 2
+    assert cause in run.stderr
+    assert not run.out.exists()
+
+
+def test_a_named_gpu_never_falls_back(bench):
+    run = bench("--device=0")
+    assert run.status == 3
+    assert "GPU 0 is not usable" in run.stderr
+
+
+def test_a_full_disk_is_not_a_success(bench):
+    run = bench(SMALL, "--benchmark_out=/dev/full")
+    assert run.status == 2
+    assert "/dev/full" in run.stderr
+
+
+def test_a_problem_too_large_is_refused_and_its_neighbours_are_kept(bench):
+    run = bench(SMALL, "--shape=gemv/f32/t/9000000x9000000", "--shape=gemv/f32/t/8x8")
+    assert run.status == 2
+    assert [row.get("error_occurred", False) for row in run.rows] == [0, 0, 1, 1, 0, 0]
+    assert re.search(r"needs \d{15} bytes, but \d+ are free", run.rows[2]["error_message"])
+
+
+def test_shape_files_merge_duplicates(bench, tmp_path):
+    shapes = tmp_path / "shapes.csv"
+    shapes.write_text("op,types,layout,m,n,k\ngemv,f16_f32,n,64,1,48\ngemv,f32,t,5,1,6\n")
+    assert len(bench(SMALL, f"--shapes={shapes}", f"--shapes={shapes}").rows) == 4
+
+
+def test_a_wrong_kernel_gets_an_error_row_and_status_1(bench):
+    run = bench(SMALL, "--benchmark_filter=one_nan|best", faults=True)
+    assert run.status == 1
+    wrong, right = run.rows
+    assert wrong["error_occurred"]
+    assert wrong["real_time"] == 0
+    assert re.fullmatch(
+        r"signs probe: 1 wrong, first at index 5: expected -?\d+, actual NaN",
+        wrong["error_message"],
+    )
+    assert right["speedup"] > 0
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--benchmark_report_aggregates_only=false",
+        "--benchmark_report_aggregates_only=true",
+        "--benchmark_enable_random_interleaving=true",
+    ],
+)
+def test_a_failure_in_a_later_repetition_leaves_whole_json(bench, flag):
+    shape = "--shape=gemv/f32/n/256x256"
+    chosen = "--benchmark_filter=first_100_calls|best"
+    run = bench(shape, chosen, "--benchmark_repetitions=12", flag, faults=True)
+    assert run.status == 1
+    assert [row["error_occurred"] for row in run.rows if "first_100" in row["name"]] == [True]
+    assert any(row["name"].endswith("best/M:256/K:256/manual_time_cv") for row in run.rows)
+
+
+@pytest.mark.parametrize("spelling", ["0.02", "0.02s"])
+def test_a_minimum_time_adds_samples(bench, spelling):
+    row = bench(SMALL, f"--benchmark_min_time={spelling}").rows[0]
+    assert row["iterations"] * row["real_time"] >= 0.02e6
+
+
+def test_other_formats_keep_stdout_clean(bench):
+    assert len(json.loads(bench(SMALL, "--benchmark_format=json").stdout)["benchmarks"]) == 2
+    run = bench(SMALL, "--benchmark_filter=one_nan|best", "--benchmark_format=csv", faults=True)
+    assert float(list(csv.DictReader(io.StringIO(run.stdout)))[1]["speedup"]) > 0
+
+
+def test_the_table_fits_160_columns(bench):
+    shape = "--shape=gemv/bf16_f32/n/48x48/lda:100000/alpha:0.123456/beta:-0.654321/offset:100"
+    run = bench(shape, "--benchmark_repetitions=2", "--cache=warm", faults=True)
+    assert run.status == 1
+    assert max(map(len, run.stdout.splitlines())) <= 160
+
+
+def test_a_missing_toolkit_is_explained(tmp_path):
+    find_nothing = [f"-DCMAKE_FIND_ROOT_PATH={tmp_path}", "-DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=ONLY"]
+    tools = [f"-DCMAKE_CXX_COMPILER={shutil.which('c++')}", f"-DCMAKE_MAKE_PROGRAM={shutil.which('make')}"]
+    done = subprocess.run(
+        ["cmake", "-S", ROOT, "-B", tmp_path, *find_nothing, *tools],
+        env={"PATH": os.environ["PATH"]},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode != 0
+    assert "cuda-downloads" in done.stderr

@@ -1,0 +1,56 @@
+"""What only a run of the whole program on a GPU can show."""
+
+import shutil
+
+import pytest
+
+pytestmark = pytest.mark.usefixtures("gpu")
+
+
+def test_every_kernel_validates_on_the_edge_suite(bench):
+    run = bench("--suite=edge", "--validate-only", gpu=True, timeout=300)
+    assert run.status == 0, run.stdout[-2000:]
+
+
+def test_the_baseline_paired_with_itself_reads_one(bench):
+    shapes = ["--shape=gemv/f16_f32/t/1024x1024", "--shape=gemv/f32/n/8192x8192"]
+    rows = bench(*shapes, "--benchmark_filter=cublas", gpu=True).rows
+    own = [row for row in rows if row["label"] == "vs " + row["name"].split("/")[3]]
+    assert [row["speedup"] for row in own] == pytest.approx([1, 1], abs=0.01)
+
+
+def test_a_cold_cache_is_slower_than_a_warm_one_and_above_the_floor(bench):
+    flags = ["--shape=gemv/f16/t/1024x2048", "--benchmark_filter=best"]
+    (cold,) = bench(*flags, gpu=True).rows
+    (warm,) = bench(*flags, "--cache=warm", gpu=True).rows
+    assert cold["roofline"] < 1
+    assert cold["buffer_sets"] > warm["buffer_sets"] == 1
+    assert cold["real_time"] > warm["real_time"]
+
+
+def test_a_crash_keeps_the_finished_rows(bench):
+    chosen = "--benchmark_filter=/cublas/|illegal_access|best"
+    run = bench("--shape=gemv/f16/n/64x64", chosen, faults=True, gpu=True)
+    assert run.status == 1
+    before, crashed, after = run.rows
+    assert before["speedup"] > 0
+    assert "illegal memory access" in crashed["error_message"]
+    assert "context was lost" in after["error_message"]
+
+
+def test_a_gpu_that_does_not_exist(bench):
+    assert bench("--device=99", gpu=True).status == 3
+
+
+@pytest.mark.sanitizer
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+def test_the_sanitizer_is_clean_on_the_edge_suite(bench, tool):
+    if not shutil.which("compute-sanitizer"):
+        pytest.skip("needs compute-sanitizer")
+    prefix = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=9"]
+    if tool == "racecheck":  # The harness's own kernels would take most of the time.
+        prefix.append("--kernel-name=kns=tcbench4gem")
+    flags = ["--suite=edge", "--validate-only", "--guard-bytes=0", "--benchmark_filter=-cublas"]
+    run = bench(*flags, gpu=True, prefix=prefix, timeout=1800)
+    assert run.status == 0, run.stdout[-2000:]
+    assert "SUMMARY: 0 " in run.stdout
