@@ -56,7 +56,8 @@ std::string min_time(std::string value) {
   }
   if (value.ends_with('s')) value.pop_back();
   if (parse_real("--benchmark_min_time", value) < 0) {
-    throw InputError(concat("--benchmark_min_time is ", in_quotes(value), ", but must be positive"));
+    throw InputError(
+        concat("--benchmark_min_time is ", in_quotes(value), ", but must be positive"));
   }
   return kMinTimeHasUnit ? value + "s" : value;
 }
@@ -78,7 +79,8 @@ std::vector<std::string> initialize(std::vector<std::string> arguments, void (*o
 
 }  // namespace
 
-GoogleFlags initialize_google_benchmark(const std::string& program, std::vector<std::string> flags) {
+GoogleFlags initialize_google_benchmark(const std::string& program,
+                                        std::vector<std::string> flags) {
   GoogleFlags result{
       .filter = value_of(flags, "benchmark_filter", ""),
       .list_tests = is_true(value_of(flags, "benchmark_list_tests", "false")),
@@ -86,17 +88,22 @@ GoogleFlags initialize_google_benchmark(const std::string& program, std::vector<
       .out = value_of(flags, "benchmark_out", ""),
       .out_format = choice_of(flags, "benchmark_out_format", {"json", "console", "csv"})};
   choice_of(flags, "benchmark_time_unit", {"us", "ns", "ms", "s"});
-  parse_integer("--benchmark_repetitions", value_of(flags, "benchmark_repetitions", "1"), 1, 100000);
+  parse_integer("--benchmark_repetitions", value_of(flags, "benchmark_repetitions", "1"), 1,
+                100000);
 
   const std::string time = min_time(value_of(flags, "benchmark_min_time", kDefaultMinTime));
   const std::string unit = value_of(flags, "benchmark_time_unit", "us");
-  std::erase_if(flags, [](const std::string& flag) { return flag.starts_with("--benchmark_min_time="); });
-  flags.insert(flags.begin(), {program, "--benchmark_min_time=" + time, "--benchmark_time_unit=" + unit});
+  std::erase_if(flags,
+                [](const std::string& flag) { return flag.starts_with("--benchmark_min_time="); });
+  flags.insert(flags.begin(),
+               {program, "--benchmark_min_time=" + time, "--benchmark_time_unit=" + unit});
 
-  const std::vector<std::string> rest = initialize(
-      std::move(flags), [] { throw InputError("a --benchmark_ flag has a bad value (see --help)"); });
+  const std::vector<std::string> rest = initialize(std::move(flags), [] {
+    throw InputError("a --benchmark_ flag has a bad value (see --help)");
+  });
   if (!rest.empty()) {
-    throw InputError(concat("unknown flag or bad value ", in_quotes(rest.front()), " (see --help)"));
+    throw InputError(
+        concat("unknown flag or bad value ", in_quotes(rest.front()), " (see --help)"));
   }
   return result;
 }

@@ -17,7 +17,8 @@ namespace tcbench {
 namespace {
 
 Device open_device(const std::optional<DeviceChoice>& choice) {
-  if (choice) return choice->processor == Processor::cpu ? Device::cpu() : Device::gpu(choice->index);
+  if (choice)
+    return choice->processor == Processor::cpu ? Device::cpu() : Device::gpu(choice->index);
   const std::optional<std::string> reason = why_no_gpu();
   if (!reason) return Device::gpu(0);
   std::cerr << "bench: no GPU found (" << *reason << "); running small problems on the CPU\n";

@@ -22,10 +22,13 @@ class Filter {
       regex_.assign(text.empty() || text == "all" ? "." : text.substr(negated_ ? 1 : 0),
                     std::regex::extended);
     } catch (const std::regex_error& error) {
-      throw InputError(concat("--benchmark_filter ", in_quotes(text), " is not a valid regex: ", error.what()));
+      throw InputError(
+          concat("--benchmark_filter ", in_quotes(text), " is not a valid regex: ", error.what()));
     }
   }
-  bool matches(const std::string& name) const { return std::regex_search(name, regex_) != negated_; }
+  bool matches(const std::string& name) const {
+    return std::regex_search(name, regex_) != negated_;
+  }
 
  private:
   bool negated_;
@@ -115,7 +118,8 @@ std::vector<Case> select_cases(const Options& options, const std::string& filter
   if (cases.empty()) {
     throw InputError("nothing to run: " + join({reasons.begin(), reasons.end()}, "; "));
   }
-  if (too_large > 0) notices << "bench: left out " << too_large << " cases as " << kTooLargeForCpu << "\n";
+  if (too_large > 0)
+    notices << "bench: left out " << too_large << " cases as " << kTooLargeForCpu << "\n";
   return cases;
 }
 

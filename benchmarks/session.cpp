@@ -16,7 +16,8 @@ constexpr double kGpuBudgetSeconds = 0.08;
 
 }  // namespace
 
-Session::Session(Testbed& testbed, Case& subject, Plan plan, const std::optional<Baseline>& baseline)
+Session::Session(Testbed& testbed, Case& subject, Plan plan,
+                 const std::optional<Baseline>& baseline)
     : testbed_(testbed), case_(subject), plan_(std::move(plan)) {
   testbed.reserve_workspace(plan_);
   if (baseline) testbed.reserve_workspace(baseline->plan);

@@ -48,7 +48,8 @@ std::vector<std::size_t> rank(Testbed& testbed, const std::vector<Plan>& plans) 
   fill_for_timing(testbed);
   std::vector<Entrant> entrants;
   for (std::size_t i = 0; i < plans.size(); ++i) {
-    failure_of(testbed.device(), [&] { entrants.push_back({i, calibrated_burst(testbed, plans[i])}); });
+    failure_of(testbed.device(),
+               [&] { entrants.push_back({i, calibrated_burst(testbed, plans[i])}); });
   }
   constexpr std::size_t kFinalists = 3;
   if (entrants.size() > kFinalists) sort_by_race(testbed, entrants, entrants.size(), 1);

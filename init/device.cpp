@@ -110,7 +110,8 @@ Buffer Device::allocate(int64_t bytes) const {
     check(status, "allocating memory");
   }
   if (data == nullptr) {
-    throw TooLarge(concat("too large: cannot allocate ", bytes, " bytes of ", free_bytes(), " free"));
+    throw TooLarge(
+        concat("too large: cannot allocate ", bytes, " bytes of ", free_bytes(), " free"));
   }
   if (is_gpu()) return {static_cast<std::byte*>(data), [](std::byte* owned) { cudaFree(owned); }};
   return {static_cast<std::byte*>(data), [](std::byte* owned) { std::free(owned); }};

@@ -67,9 +67,10 @@ Kernel for_any_problem(const KernelFor<ProblemType>& kernel) {
                                                    const DeviceInfo& device) -> Refusal {
             return supports ? supports(std::get<ProblemType>(problem), device) : std::nullopt;
           },
-          .plan = [plan = kernel.plan](const Problem& problem, const DeviceInfo& device) {
-            return plan(std::get<ProblemType>(problem), device);
-          }};
+          .plan =
+              [plan = kernel.plan](const Problem& problem, const DeviceInfo& device) {
+                return plan(std::get<ProblemType>(problem), device);
+              }};
 }
 
 }  // namespace tcbench

@@ -38,8 +38,8 @@ void launch(void (*kernel)(Parameters...), const Launch& shape, cudaStream_t str
     attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[count++].val.programmaticStreamSerializationAllowed = 1;
   }
-  const cudaLaunchConfig_t config{
-      shape.grid, shape.block, static_cast<size_t>(shape.shared_bytes), stream, attributes, count};
+  const cudaLaunchConfig_t config{shape.grid, shape.block, static_cast<size_t>(shape.shared_bytes),
+                                  stream,     attributes,  count};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch");
 }
 

@@ -8,12 +8,13 @@
 namespace tcbench {
 namespace {
 
-#define TCBENCH_FAULTS(X)                                                                      \
-  X(product_dropped) X(k_tail_dropped) X(k_tile_twice) X(last_row_unwritten)                   \
-  X(write_past_end) X(write_before_start) X(write_into_padding) X(stray_read_times_zero)       \
-  X(transposed) X(beta_zero_reads_output) X(alpha_ignored) X(beta_ignored)                     \
-  X(workspace_not_reset) X(workspace_overrun) X(fp16_sums) X(tf32_a) X(tf32_b) X(truncated)    \
-  X(one_nan) X(all_zeros) X(input_modified) X(cached_result) X(first_ten_calls) X(first_100_calls)
+#define TCBENCH_FAULTS(X)                                                                         \
+  X(product_dropped)                                                                              \
+  X(k_tail_dropped) X(k_tile_twice) X(last_row_unwritten) X(write_past_end) X(write_before_start) \
+      X(write_into_padding) X(stray_read_times_zero) X(transposed) X(beta_zero_reads_output)      \
+          X(alpha_ignored) X(beta_ignored) X(workspace_not_reset) X(workspace_overrun)            \
+              X(fp16_sums) X(tf32_a) X(tf32_b) X(truncated) X(one_nan) X(all_zeros)               \
+                  X(input_modified) X(cached_result) X(first_ten_calls) X(first_100_calls)
 
 #define TCBENCH_ENUMERATOR(name) name,
 enum class Fault { none, TCBENCH_FAULTS(TCBENCH_ENUMERATOR) };
@@ -84,22 +85,37 @@ struct FaultyOutput {
       case Fault::beta_zero_reads_output:
         sum += 0 * load_element(store.element, operands.out, at);
         break;
-      case Fault::alpha_ignored: store.alpha = 1; break;
-      case Fault::beta_ignored: store.beta = 0; break;
+      case Fault::alpha_ignored:
+        store.alpha = 1;
+        break;
+      case Fault::beta_ignored:
+        store.beta = 0;
+        break;
       case Fault::workspace_not_reset:
         sum += static_cast<float*>(operands.workspace)[index];
         static_cast<float*>(operands.workspace)[index] = 0;  // Ready for the next call, it hopes.
         break;
-      case Fault::truncated: sum = clear_low_bits(sum, store.element == Element::f16 ? 13 : 16); break;
-      case Fault::one_nan: sum = index == 5 ? NAN : sum; break;
-      case Fault::all_zeros: sum = 0; break;
+      case Fault::truncated:
+        sum = clear_low_bits(sum, store.element == Element::f16 ? 13 : 16);
+        break;
+      case Fault::one_nan:
+        sum = index == 5 ? NAN : sum;
+        break;
+      case Fault::all_zeros:
+        sum = 0;
+        break;
       case Fault::cached_result:
         if (memory->calls == 0) memory->sums[index] = sum;
         sum = memory->sums[index];
         break;
-      case Fault::first_ten_calls: sum = memory->calls < 10 ? sum : 0; break;
-      case Fault::first_100_calls: sum = memory->calls < 100 ? sum : 0; break;
-      default: break;
+      case Fault::first_ten_calls:
+        sum = memory->calls < 10 ? sum : 0;
+        break;
+      case Fault::first_100_calls:
+        sum = memory->calls < 100 ? sum : 0;
+        break;
+      default:
+        break;
     }
     store.store(at, sum);
   }
@@ -124,8 +140,10 @@ std::shared_ptr<Memory> zeroed_memory(const DeviceInfo& device) {
 }
 
 Plan plan_fault(Fault fault, const Matmul& problem, const DeviceInfo& device) {
-  const auto run = [=, memory = zeroed_memory(device)](const Operands& operands, cudaStream_t stream) {
-    const FaultyOutput output{fault, problem, operands, Epilogue(problem, operands.out), memory.get(), problem.input()};
+  const auto run = [=, memory = zeroed_memory(device)](const Operands& operands,
+                                                       cudaStream_t stream) {
+    const FaultyOutput output{
+        fault, problem, operands, Epilogue(problem, operands.out), memory.get(), problem.input()};
     for_each_index(device.processor, stream, problem.m * problem.n, output);
     for_each_index(device.processor, stream, 1, FinishCall{output});
   };
@@ -139,13 +157,16 @@ Refusal only_small(const Matmul& problem, const DeviceInfo&) {
 
 void add(const std::string& name, Processor processor, decltype(MatmulKernel::plan) plan) {
   for (const Op op : kOps) {
-    Registration(MatmulKernel{.op = op, .name = name, .processor = processor, .supports = only_small, .plan = plan});
+    Registration(MatmulKernel{
+        .op = op, .name = name, .processor = processor, .supports = only_small, .plan = plan});
   }
 }
 
 void add_fault(const std::string& name, Fault fault) {
   for (const Processor processor : {Processor::cpu, Processor::gpu}) {
-    add(name, processor, [=](const Matmul& problem, const DeviceInfo& device) { return plan_fault(fault, problem, device); });
+    add(name, processor, [=](const Matmul& problem, const DeviceInfo& device) {
+      return plan_fault(fault, problem, device);
+    });
   }
 }
 
@@ -171,8 +192,9 @@ struct Parts {
 void add_on_gpu(const std::string& name, void (*run)(const Parts&, const Operands&, cudaStream_t)) {
   add(name, Processor::gpu, [=](const Matmul& problem, const DeviceInfo& device) {
     const auto parts = std::make_shared<Parts>(Parts{plan_fault(Fault::none, problem, device)});
-    return Plan{[=](const Operands& operands, cudaStream_t stream) { run(*parts, operands, stream); },
-                parts->right.workspace_bytes};
+    return Plan{
+        [=](const Operands& operands, cudaStream_t stream) { run(*parts, operands, stream); },
+        parts->right.workspace_bytes};
   });
 }
 
@@ -180,35 +202,41 @@ void add_launch_faults() {
   add_on_gpu("fault_side_stream", [](const Parts& parts, const Operands& operands, cudaStream_t) {
     parts.right.run(operands, parts.side.get());
   });
-  add_on_gpu("fault_side_stream_with_decoy", [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
-    spin<<<1, 1, 0, stream>>>(1);
-    parts.right.run(operands, parts.side.get());
-  });
-  add_on_gpu("fault_unjoined_fork", [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
-    parts.make_wait(parts.side.get(), stream);
-    parts.right.run(operands, parts.side.get());
-  });
-  add_on_gpu("fault_side_stream_uncaptured", [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
-    check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
-    spin<<<1, 1, 0, parts.side.get()>>>(2'000'000);
-    parts.right.run(operands, parts.side.get());
-  });
-  add_on_gpu("fault_failed_launch", [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
-    parts.right.run(operands, stream);
-    spin<<<1, 4096, 0, stream>>>(1);  // More threads than a block can have.
-  });
+  add_on_gpu("fault_side_stream_with_decoy",
+             [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
+               spin<<<1, 1, 0, stream>>>(1);
+               parts.right.run(operands, parts.side.get());
+             });
+  add_on_gpu("fault_unjoined_fork",
+             [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
+               parts.make_wait(parts.side.get(), stream);
+               parts.right.run(operands, parts.side.get());
+             });
+  add_on_gpu("fault_side_stream_uncaptured",
+             [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
+               check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+               spin<<<1, 1, 0, parts.side.get()>>>(2'000'000);
+               parts.right.run(operands, parts.side.get());
+             });
+  add_on_gpu("fault_failed_launch",
+             [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
+               parts.right.run(operands, stream);
+               spin<<<1, 4096, 0, stream>>>(1);  // More threads than a block can have.
+             });
   add_on_gpu("fault_illegal_access", [](const Parts&, const Operands&, cudaStream_t stream) {
     write_to<<<1, 1, 0, stream>>>(nullptr);
   });
-  add_on_gpu("fine_joined_fork", [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
-    parts.make_wait(parts.side.get(), stream);
-    parts.right.run(operands, parts.side.get());
-    parts.make_wait(stream, parts.side.get());
-  });
-  add_on_gpu("fine_synchronising", [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
-    parts.right.run(operands, stream);
-    check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
-  });
+  add_on_gpu("fine_joined_fork",
+             [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
+               parts.make_wait(parts.side.get(), stream);
+               parts.right.run(operands, parts.side.get());
+               parts.make_wait(stream, parts.side.get());
+             });
+  add_on_gpu("fine_synchronising",
+             [](const Parts& parts, const Operands& operands, cudaStream_t stream) {
+               parts.right.run(operands, stream);
+               check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+             });
 }
 
 const bool kRegistered = [] {

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "tests/support.h"
 
 namespace tcbench {
@@ -57,27 +59,37 @@ class Faults : public testing::TestWithParam<Variant> {
       SKIP_WITHOUT_GPU();
     }
     device_.emplace(on_gpu ? Device::gpu(0) : Device::cpu());
+    runner_.emplace(*device_, Settings{.validate_only = std::get<bool>(GetParam())});
   }
 
-  Case run(const std::string& kernel, const std::string& shape) const {
-    return run_case(*device_, {.validate_only = std::get<bool>(GetParam())}, kernel, parse_shape(shape));
+  const Case& run(const std::string& kernel, const std::string& shape) {
+    const Problem problem = parse_shape(shape);
+    cases_.push_back(
+        {&find_kernel(describe(problem).op, kernel, device_->info().processor), problem});
+    runner_->time_batch(cases_.back());
+    runner_->finish(cases_.back());
+    return cases_.back();
   }
 
-  void expect_rejected(const std::vector<Planted>& faults) const {
+  void expect_rejected(const std::vector<Planted>& faults) {
+    std::set<std::string> shapes;
     for (const Planted& planted : faults) {
       if (planted.needs_gpu && !device_->is_gpu()) continue;
       SCOPED_TRACE(planted.fault + " on " + planted.shape);
-      const Case wrong = run("fault_" + planted.fault, planted.shape);
+      const Case& wrong = run("fault_" + planted.fault, planted.shape);
       EXPECT_EQ(wrong.verdict, Verdict::wrong);
       EXPECT_CONTAINS(wrong.message, planted.diagnosis);
       EXPECT_TRUE(wrong.counters.empty());
 
-      const Case right = run("fine_plain", planted.shape);
+      if (!shapes.insert(planted.shape).second) continue;
+      const Case& right = run("fine_plain", planted.shape);
       EXPECT_FALSE(right.failed()) << right.message;
     }
   }
 
   std::optional<Device> device_;
+  std::deque<Case> cases_;
+  std::optional<Runner> runner_;
 };
 
 TEST_P(Faults, AreRejectedInGemv) { expect_rejected(planted_in_gemv()); }
@@ -88,19 +100,22 @@ std::string variant_name(const testing::TestParamInfo<Variant>& info) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Planted, Faults,
-                         testing::Combine(testing::Values(Processor::cpu, Processor::gpu), testing::Bool()),
+                         testing::Combine(testing::Values(Processor::cpu, Processor::gpu),
+                                          testing::Bool()),
                          variant_name);
 
 TEST(GpuStreams, AJoinedForkIsTimedInAGraph) {
   SKIP_WITHOUT_GPU();
-  const Case subject = run_case(Device::gpu(0), {}, "fine_joined_fork", parse_shape("gemv/f16/n/40x200"));
+  const Case subject =
+      run_case(Device::gpu(0), {}, "fine_joined_fork", parse_shape("gemv/f16/n/40x200"));
   EXPECT_EQ(subject.verdict, Verdict::timed) << subject.message;
   EXPECT_EQ(subject.message.find("events"), std::string::npos);
 }
 
 TEST(GpuStreams, ASynchronisingKernelIsTimedWithEventsAndLabelled) {
   SKIP_WITHOUT_GPU();
-  const Case subject = run_case(Device::gpu(0), {}, "fine_synchronising", parse_shape("gemv/f16/n/40x200"));
+  const Case subject =
+      run_case(Device::gpu(0), {}, "fine_synchronising", parse_shape("gemv/f16/n/40x200"));
   EXPECT_EQ(subject.verdict, Verdict::timed);
   EXPECT_CONTAINS(subject.message, "timed with events");
 }

@@ -9,12 +9,14 @@ namespace {
 
 using GpuGemv = GpuTest;
 
-const std::vector<std::string> kLadder{"wmma_naive", "wmma_shared", "mma_splitk", "simt_splitk", "best"};
+const std::vector<std::string> kLadder{"wmma_naive", "wmma_shared", "mma_splitk", "simt_splitk",
+                                       "best"};
 
 TEST_F(GpuGemv, RandomProblemsValidate) {
   std::mt19937_64 random(1);
   const auto size = [&](double largest, int multiple) {
-    return round_up(std::llround(std::pow(largest, std::uniform_real_distribution<>()(random))), multiple);
+    return round_up(std::llround(std::pow(largest, std::uniform_real_distribution<>()(random))),
+                    multiple);
   };
   for (int i = 0; i < 400; ++i) {
     const int multiple = i % 3 == 0 ? 1 : 8;
@@ -38,13 +40,15 @@ TEST_F(GpuGemv, MoreThan2To31ElementsValidate) {
 }
 
 TEST_F(GpuGemv, AProblemThatFillsHalfTheCardIsTimed) {
-  const auto side = static_cast<int64_t>(std::sqrt(static_cast<double>(gpu().free_bytes()) * 0.52 / 4));
+  const auto side =
+      static_cast<int64_t>(std::sqrt(static_cast<double>(gpu().free_bytes()) * 0.52 / 4));
   const Case subject = run_case(gpu(), {}, "best", gemv_problem(Types::f32, 't', side, side));
   EXPECT_EQ(subject.verdict, Verdict::timed) << subject.message;
 }
 
 TEST_F(GpuGemv, BestIsDeterministic) {
-  for (const char* shape : {"gemv/f16_f32/n/64x500000", "gemv/f32/t/7x1000003", "gemv/f32/n/5000x5000"}) {
+  for (const char* shape :
+       {"gemv/f16_f32/n/64x500000", "gemv/f32/t/7x1000003", "gemv/f32/n/5000x5000"}) {
     expect_deterministic(shape);
   }
 }
@@ -58,13 +62,15 @@ TEST_F(GpuGemv, WmmaKernelsAgreeWithSgemvOnTheSameValues) {
       std::vector<half> halves(from.shape.span());
       gpu().copy_to_host(halves.data(), from.data(0), from.shape.span() * 2);
       const std::vector<float> floats(halves.begin(), halves.end());
-      check(cudaMemcpy(to.data(0), floats.data(), floats.size() * 4, cudaMemcpyHostToDevice), "copy");
+      check(cudaMemcpy(to.data(0), floats.data(), floats.size() * 4, cudaMemcpyHostToDevice),
+            "copy");
       gpu().synchronize();
     }
     const std::vector<float> expected = outputs_of("cublas", wide);
     for (const char* kernel : {"wmma_naive", "wmma_shared"}) {
       const std::vector<float> actual = outputs_of(kernel, narrow);
-      for (std::size_t i = 0; i < actual.size(); ++i) ASSERT_NEAR(actual[i], expected[i], 1e-3) << kernel;
+      for (std::size_t i = 0; i < actual.size(); ++i)
+        ASSERT_NEAR(actual[i], expected[i], 1e-3) << kernel;
     }
   }
 }

@@ -22,11 +22,12 @@ Plan repeating(int times, int* calls = nullptr) {
 }
 
 Kernel offering(const std::vector<Plan>& plans) {
-  return {.name = "test", .processor = Processor::cpu, .plan = [=](const Problem&, const DeviceInfo&) {
-            Candidates candidates;
-            candidates.assign(plans.begin(), plans.end());
-            return candidates;
-          }};
+  return {
+      .name = "test", .processor = Processor::cpu, .plan = [=](const Problem&, const DeviceInfo&) {
+        Candidates candidates;
+        candidates.assign(plans.begin(), plans.end());
+        return candidates;
+      }};
 }
 
 TEST(Runner, CountersFollowTheirDefinitions) {
@@ -49,9 +50,10 @@ TEST(Runner, SpeedupIsTheBaselinesTimeOverTheKernels) {
 
 TEST(Runner, AKernelThatGoesWrongWhileTimedLosesItsFigures) {
   bool broken = false;
-  const Kernel kernel = offering({{[&, right = cpu_plan("best")](const Operands& operands, cudaStream_t stream) {
-    if (!broken) right.run(operands, stream);
-  }}});
+  const Kernel kernel =
+      offering({{[&, right = cpu_plan("best")](const Operands& operands, cudaStream_t stream) {
+        if (!broken) right.run(operands, stream);
+      }}});
   const Device cpu = Device::cpu();
   Runner runner(cpu, {});
   Case subject{&kernel, kProblem};
@@ -76,7 +78,8 @@ TEST(Runner, AKernelWithNoPlanIsSkipped) {
 
 TEST(Runner, TheSeedFixesTheInputs) {
   const auto error = [](uint64_t seed) {
-    return run_case(Device::cpu(), {.validate_only = true, .seed = seed}, "best", kProblem).counters.at("error");
+    return run_case(Device::cpu(), {.validate_only = true, .seed = seed}, "best", kProblem)
+        .counters.at("error");
   };
   EXPECT_EQ(error(7), error(7));
   EXPECT_NE(error(7), error(8));
@@ -88,7 +91,8 @@ TEST(Tuning, KeepsTheFastestPlanThatIsRight) {
   Testbed testbed(cpu, kProblem, {});
   int calls = 0;
   const Plan fast_but_wrong{[](const Operands&, cudaStream_t) {}};
-  const auto plan = tune(testbed, offering({repeating(40), fast_but_wrong, repeating(1, &calls), repeating(20)}));
+  const auto plan =
+      tune(testbed, offering({repeating(40), fast_but_wrong, repeating(1, &calls), repeating(20)}));
   calls = 0;
   plan.value().run(testbed.operands(0), nullptr);
   EXPECT_EQ(calls, 1);
@@ -119,12 +123,14 @@ TEST(Race, AlternatesForwardsAndBackwards) {
 }
 
 TEST(Reference, PanelsTileTheOutputInBoundedMemory) {
-  for (const auto& [rows, cols] : {std::pair<int64_t, int64_t>{5, 3}, {3'000'000'000, 1}, {50'001, 60'001}, {3, 40'000'000}}) {
+  for (const auto& [rows, cols] :
+       {std::pair<int64_t, int64_t>{5, 3}, {3'000'000'000, 1}, {50'001, 60'001}, {3, 40'000'000}}) {
     Workload workload;
     workload.out = {Element::f32, rows, cols, rows};
     EXPECT_LE(ReferenceMemory::bytes_for(workload), 256 << 20);
     int64_t covered = 0;
-    for (const Panel& panel : ReferenceMemory(workload, nullptr).panels()) covered += panel.rows * panel.cols;
+    for (const Panel& panel : ReferenceMemory(workload, nullptr).panels())
+      covered += panel.rows * panel.cols;
     EXPECT_EQ(covered, rows * cols);
   }
 }

@@ -31,7 +31,8 @@ TEST(Selection, AFilterAloneSearchesAllSuites) {
 }
 
 TEST(Selection, DuplicatesAreMergedAndBaselinesComeFirst) {
-  const auto cases = select({"--shape=gemv/f32/n/200000x8", "--shape=gemv/f32/n/200000x8/lda:200000"}, "-simt");
+  const auto cases =
+      select({"--shape=gemv/f32/n/200000x8", "--shape=gemv/f32/n/200000x8/lda:200000"}, "-simt");
   ASSERT_EQ(cases.size(), 3);
   EXPECT_EQ(cases[0].kernel->name, "cublas");
   EXPECT_EQ(cases[2].kernel->name, "best");
@@ -39,7 +40,8 @@ TEST(Selection, DuplicatesAreMergedAndBaselinesComeFirst) {
 
 TEST(Selection, SaysWhyAKernelStepsAside) {
   const DeviceInfo turing{.compute_capability = 75, .arch = 75};
-  EXPECT_CONTAINS(input_error([&] { select({}, "gemv/bf16/./wmma_naive", turing); }), "wmma_naive needs sm_80");
+  EXPECT_CONTAINS(input_error([&] { select({}, "gemv/bf16/./wmma_naive", turing); }),
+                  "wmma_naive needs sm_80");
   EXPECT_CONTAINS(input_error([&] { select({}, "gemv/f32/./wmma_naive"); }), "fp16 and bf16");
 }
 

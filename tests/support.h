@@ -38,7 +38,8 @@ inline Case run_case(const Device& device, const Settings& settings, const Kerne
 
 inline Case run_case(const Device& device, const Settings& settings, const std::string& kernel,
                      const Problem& problem) {
-  return run_case(device, settings, find_kernel(describe(problem).op, kernel, device.info().processor), problem);
+  return run_case(device, settings,
+                  find_kernel(describe(problem).op, kernel, device.info().processor), problem);
 }
 
 /// The message of the InputError that `action` throws.

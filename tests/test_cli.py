@@ -177,8 +177,14 @@ def test_the_table_fits_160_columns(bench):
 
 
 def test_a_missing_toolkit_is_explained(tmp_path):
-    find_nothing = [f"-DCMAKE_FIND_ROOT_PATH={tmp_path}", "-DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=ONLY"]
-    tools = [f"-DCMAKE_CXX_COMPILER={shutil.which('c++')}", f"-DCMAKE_MAKE_PROGRAM={shutil.which('make')}"]
+    find_nothing = [
+        f"-DCMAKE_FIND_ROOT_PATH={tmp_path}",
+        "-DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=ONLY",
+    ]
+    tools = [
+        f"-DCMAKE_CXX_COMPILER={shutil.which('c++')}",
+        f"-DCMAKE_MAKE_PROGRAM={shutil.which('make')}",
+    ]
     done = subprocess.run(
         ["cmake", "-S", ROOT, "-B", tmp_path, *find_nothing, *tools],
         env={"PATH": os.environ["PATH"]},

@@ -9,7 +9,8 @@ namespace tcbench {
 namespace {
 
 std::unique_ptr<benchmark::BenchmarkReporter> make_target(const std::string& format,
-                                                          std::size_t cases, const Context& context) {
+                                                          std::size_t cases,
+                                                          const Context& context) {
   if (format == "json") return std::make_unique<benchmark::JSONReporter>();
   if (format == "console") return std::make_unique<Table>(cases, context);
 #pragma GCC diagnostic push

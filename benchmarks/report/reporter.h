@@ -15,7 +15,8 @@ namespace tcbench {
 /// case that was not timed by one row with the verdict, and keeps the JSON strictly valid.
 class Reporter : public benchmark::BenchmarkReporter {
  public:
-  Reporter(const std::string& format, const std::vector<Case>& cases, const tcbench::Context& context);
+  Reporter(const std::string& format, const std::vector<Case>& cases,
+           const tcbench::Context& context);
 
   bool ReportContext(const Context& context) override;
   void ReportRuns(const std::vector<Run>& runs) override;

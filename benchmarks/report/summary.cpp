@@ -37,7 +37,8 @@ void print_winners(const std::vector<Case>& cases, std::ostream& out) {
     Record& record = families[describe(subject.problem).family][subject.kernel->name];
     record.is_contender = subject.kernel->role == Role::contender;
     record.rooflines.push_back(subject.counters.at("roofline"));
-    if (subject.counters.contains("speedup")) record.speedups.push_back(subject.counters.at("speedup"));
+    if (subject.counters.contains("speedup"))
+      record.speedups.push_back(subject.counters.at("speedup"));
   }
   if (families.empty()) return;
 
@@ -74,7 +75,8 @@ void print_summary(const std::vector<Case>& cases, std::ostream& out) {
   print_failures(cases, out);
   std::map<Verdict, int> counts;
   for (const Case& subject : cases) ++counts[subject.verdict];
-  out << counts[Verdict::timed] + counts[Verdict::validated] << " right, " << counts[Verdict::wrong] << " wrong";
+  out << counts[Verdict::timed] + counts[Verdict::validated] << " right, " << counts[Verdict::wrong]
+      << " wrong";
   if (counts[Verdict::too_large] > 0) out << ", " << counts[Verdict::too_large] << " too large";
   if (counts[Verdict::declined] > 0) out << ", " << counts[Verdict::declined] << " skipped";
   out << std::endl;

@@ -35,14 +35,15 @@ constexpr std::array<Column, 6> kColumns{{
 
 std::string figures(const Run& run) {
   const bool is_share = run.aggregate_unit == benchmark::kPercentage;
-  std::string time = is_share ? percent(run.real_accumulated_time)
-                              : with_decimals(run.GetAdjustedRealTime(), 2);
+  std::string time =
+      is_share ? percent(run.real_accumulated_time) : with_decimals(run.GetAdjustedRealTime(), 2);
   if (run.iterations == 0) time = "-";
   std::string text = concat(std::setw(kTimeWidth), time);
   for (const Column& column : kColumns) {
     const auto found = run.counters.find(column.counter);
     const auto format = is_share ? percent : column.format;
-    text += concat(std::setw(column.width), found == run.counters.end() ? "-" : format(found->second));
+    text +=
+        concat(std::setw(column.width), found == run.counters.end() ? "-" : format(found->second));
   }
   return text + "  " + run.report_label;
 }
@@ -73,7 +74,8 @@ bool Table::ReportContext(const Context& context) {
   const std::size_t suffix = std::string_view("/manual_time").size();
   name_width_ = std::clamp(context.name_field_width, suffix + 20, suffix + kWidestName) - suffix;
   const std::size_t count_width = 2 * std::to_string(cases_).size() + 2;
-  out << "\n" << std::string(count_width, ' ') << std::left << std::setw(static_cast<int>(name_width_))
+  out << "\n"
+      << std::string(count_width, ' ') << std::left << std::setw(static_cast<int>(name_width_))
       << "case" << std::right << std::setw(kTimeWidth)
       << concat("time (", benchmark::GetTimeUnitString(benchmark::GetDefaultTimeUnit()), ")");
   for (const Column& column : kColumns) out << std::setw(column.width) << column.counter;
@@ -84,7 +86,8 @@ bool Table::ReportContext(const Context& context) {
 void Table::print_row(const Run& run) {
   std::ostream& out = GetOutputStream();
   const std::string total = std::to_string(cases_);
-  std::string line = concat(std::setw(static_cast<int>(total.size())), done_.size(), "/", total, " ");
+  std::string line =
+      concat(std::setw(static_cast<int>(total.size())), done_.size(), "/", total, " ");
   const std::size_t figures_start = line.size() + name_width_;
   line += run.run_name.function_name;
   if (!run.aggregate_name.empty()) line += " " + run.aggregate_name;

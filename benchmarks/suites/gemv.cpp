@@ -33,7 +33,8 @@ void add_edge_parameters(Problems& problems, Types types, char layout) {
 void add_gemv_quick(Problems& problems) {
   for (const char layout : kLayouts) {
     for (const Types types : {Types::f16_f32, Types::bf16, Types::f32}) {
-      for (const int64_t side : {256, 4096}) problems.emplace_back(gemv_problem(types, layout, side, side));
+      for (const int64_t side : {256, 4096})
+        problems.emplace_back(gemv_problem(types, layout, side, side));
     }
   }
 }
@@ -43,7 +44,8 @@ void add_gemv_sweep(Problems& problems) {
   for (int64_t side = 512; side <= 25600; side += 512) sides.push_back(side);
   for (const Types types : {Types::f16_f32, Types::f32}) {
     for (const char layout : kLayouts) {
-      for (const int64_t side : sides) problems.emplace_back(gemv_problem(types, layout, side, side));
+      for (const int64_t side : sides)
+        problems.emplace_back(gemv_problem(types, layout, side, side));
     }
   }
 }
@@ -59,8 +61,8 @@ void add_gemv_llm(Problems& problems) {
 void add_gemv_edge(Problems& problems) {
   // The other two types differ from these only in the final store.
   const std::vector<Size> few{{1, 1}, {17, 15}, {257, 509}};
-  const std::vector<Size> all{{1, 1},    {1, 1031},  {1031, 1},  {2, 3},     {7, 13},
-                              {15, 17},  {16, 16},   {17, 15},   {63, 129},  {65, 127},
+  const std::vector<Size> all{{1, 1},     {1, 1031},  {1031, 1},  {2, 3},     {7, 13},
+                              {15, 17},   {16, 16},   {17, 15},   {63, 129},  {65, 127},
                               {257, 509}, {3, 65537}, {65537, 3}, {64, 16384}};
   for (const char layout : kLayouts) {
     for (const TypesInfo& types : kAllTypes) {

@@ -14,7 +14,8 @@ void add_headline(Problems& problems) {
   std::istringstream csv(
 #include "headline-matmul.csv.inc"
   );
-  for (const Problem& problem : read_shapes(csv, "headline-matmul.csv")) problems.push_back(problem);
+  for (const Problem& problem : read_shapes(csv, "headline-matmul.csv"))
+    problems.push_back(problem);
 }
 
 struct Suite {
@@ -45,7 +46,8 @@ Problems suite_problems(const std::string& name) {
     for (const auto add : suite.generators) add(problems);
     return problems;
   }
-  throw InputError(concat("unknown suite ", in_quotes(name), " (known: ", join(suite_names(), ", "), ")"));
+  throw InputError(
+      concat("unknown suite ", in_quotes(name), " (known: ", join(suite_names(), ", "), ")"));
 }
 
 }  // namespace tcbench

@@ -61,8 +61,8 @@ void Burst::check_nothing_escapes() const {
     if (escaped < 0.05 * events + kHostSeconds) return;
   }
   reject_side_stream(concat("events saw ", with_decimals(events * 1e6, 0),
-                            " us, but the GPU worked for another ",
-                            with_decimals(escaped * 1e6, 0), " us"));
+                            " us, but the GPU worked for another ", with_decimals(escaped * 1e6, 0),
+                            " us"));
 }
 
 void Burst::launch() const {

@@ -20,8 +20,8 @@ double best_rate(const Device& device, const peak::Load& load) {
 }  // namespace
 
 double Ceilings::floor_seconds(const Workload& workload) const {
-  const double read = workload.a.bytes() + workload.b.bytes() +
-                      (workload.beta != 0 ? workload.out.bytes() : 0);
+  const double read =
+      workload.a.bytes() + workload.b.bytes() + (workload.beta != 0 ? workload.out.bytes() : 0);
   return std::max(read / read_bytes + workload.out.bytes() / write_bytes,
                   workload.flops() / flops.at(workload.a.element));
 }

@@ -79,8 +79,10 @@ uint64_t checksum(const Device& device, const Arena& arena) {
 Mismatches damaged_guards(const Device& device, const Arena& arena) {
   const MatrixShape& shape = arena.shape;
   const int64_t padding = (shape.ld - shape.rows) * (shape.cols - 1);
-  const int64_t per_copy = std::max(arena.stride, arena.lead + arena.tail) - shape.rows * shape.cols;
-  return accumulate<Mismatches>(device, per_copy * arena.copies, CheckGuard{arena, padding, per_copy});
+  const int64_t per_copy =
+      std::max(arena.stride, arena.lead + arena.tail) - shape.rows * shape.cols;
+  return accumulate<Mismatches>(device, per_copy * arena.copies,
+                                CheckGuard{arena, padding, per_copy});
 }
 
 Mismatches changed_values(const Device& device, const Arena& arena, const Pattern& pattern) {

@@ -34,8 +34,9 @@ void require_none(const Mismatches& found, const Arena& arena, const std::string
   const auto text = [](double value) {
     return std::isnan(value) ? "NaN" : shortest(static_cast<float>(value));
   };
-  throw WrongKernel(concat(check, ": ", found.count, " wrong, first at ", locate(arena, found.first),
-                           ": expected ", text(found.expected), ", actual ", text(found.actual)));
+  throw WrongKernel(concat(check, ": ", found.count, " wrong, first at ",
+                           locate(arena, found.first), ": expected ", text(found.expected),
+                           ", actual ", text(found.actual)));
 }
 
 /// One run of a kernel on the first sets of a testbed, from filling them to judging them.
@@ -86,12 +87,15 @@ class Trial {
     for (const Panel& panel : testbed_.reference_memory().panels()) {
       // All sets hold the same data, so one reference serves them all.
       std::visit(
-          [&](const auto& problem) { compute_reference(device_, problem, testbed_.operands(0), panel); },
+          [&](const auto& problem) {
+            compute_reference(device_, problem, testbed_.operands(0), panel);
+          },
           testbed_.problem());
       total.merge(compare(device_, testbed_.workload(), probe_, out_, panel));
     }
     require_none(total.wrong, out_, probe_.name);
-    return total.squared_reference > 0 ? std::sqrt(total.squared_error / total.squared_reference) : 0;
+    return total.squared_reference > 0 ? std::sqrt(total.squared_error / total.squared_reference)
+                                       : 0;
   }
 
   const Testbed& testbed_;

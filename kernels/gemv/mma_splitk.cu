@@ -85,7 +85,8 @@ struct ColumnStep {
 };
 
 template <class T, class Step>
-__global__ void __launch_bounds__(kMmaWarps * kWarpSize, kMmaBlocksPerSm) mma_splitk(Arguments<T> args, bool aligned) {
+__global__ void __launch_bounds__(kMmaWarps* kWarpSize, kMmaBlocksPerSm)
+    mma_splitk(Arguments<T> args, bool aligned) {
   __shared__ float warp_sums[kMmaWarps * Step::kRows];
   const int warp = threadIdx.x / kWarpSize, warps = blockDim.x / kWarpSize;
   const int g = threadIdx.x % kWarpSize / 4, t = threadIdx.x % 4;

@@ -8,7 +8,7 @@ namespace {
 constexpr int64_t kPacketBytes = 16;
 constexpr int64_t kThreadsPerSm = 1024;  // At 64 registers each.
 /// A block reads this much in about the time that a second kernel takes to add up the splits.
-constexpr double kWorthSplitting = 96 << 10;
+constexpr double kWorthSplitting = 128 << 10;
 
 /// The 16-byte packets in one stored column of A.
 int64_t packets_per_column(const Matmul& problem) {
@@ -30,6 +30,9 @@ Partition partition_rows(const Matmul& problem, const DeviceInfo& device) {
     if (packets >= 64) lanes = packets >= (few_rows ? 96 : 1024) ? 128 : 32;
   } else if (!has_short_rows(problem)) {  // Enough lanes to take a row in one step.
     lanes = power_of_two_within(2 * ceil_div(packets, kLoadsInFlight) - 1, 8, 256);
+    // Threads that idle through a row's last step hold places that others could load from.
+    const int64_t step = int64_t{lanes} * kLoadsInFlight;
+    if (packets > step && round_up(packets, step) > packets * 23 / 20) lanes /= 2;
   }
   const int threads = std::max(lanes, 128);
   const int64_t wanted = 8 * kThreadsPerSm * device.sm_count / threads;
@@ -54,17 +57,21 @@ Partition partition_columns(const Matmul& problem, const DeviceInfo& device) {
   };
 
   // A short call is over before idle SMs cost as much as the second kernel.
-  const int64_t enough_tiles = sms * (megabytes <= 16 ? 48 : megabytes <= 36 ? 70 : 93) / 100;
-  int narrowest = megabytes <= 4 ? 2 : megabytes <= 36 ? 4 : 8;
+  const int64_t enough_tiles = sms * (megabytes <= 36 ? 48 : 93) / 100;
+  int narrowest = megabytes <= 4 ? 2 : megabytes <= 12 ? 4 : 8;
   if (!aligned) narrowest = megabytes <= 4 ? 4 : 16;  // Each tile reads an extra packet a column.
-  const int lanes = power_of_two_within(packets / std::max<int64_t>(enough_tiles, 1), narrowest, 32);
+  const int lanes =
+      power_of_two_within(packets / std::max<int64_t>(enough_tiles, 1), narrowest, 32);
   const bool one_wave = tiles(lanes) >= enough_tiles && tiles(lanes) <= sms;
-  const bool little_work = problem.a().bytes() < kWorthSplitting * static_cast<double>(tiles(lanes));
+  const bool little_work =
+      problem.a().bytes() < kWorthSplitting * static_cast<double>(tiles(lanes));
   if (tiles(lanes) <= sms && (one_wave || little_work)) return with_lanes(lanes, 1024, 1);
 
-  // Otherwise blocks of even size, in one full wave or in so many that the last does not matter.
-  if (megabytes <= 36 || tiles(16) < 8) return with_lanes(16, 512, 2 * sms);
-  return with_lanes(aligned ? 16 : 32, 256, 8 * sms);
+  // Otherwise fill every SM evenly, with blocks that are the smaller the more tiles there are.
+  const int wide = aligned ? 16 : 32;
+  int threads = tiles(wide) < sms / 4 ? 512 : 256;
+  if (tiles(wide) >= sms && tiles(wide) <= 8 * sms) threads = 128;
+  return with_lanes(wide, threads, kThreadsPerSm / threads * sms);
 }
 
 }  // namespace
@@ -87,8 +94,8 @@ Partition mma_partition(const Matmul& problem, const DeviceInfo& device) {
   const int64_t tiles = ceil_div(problem.m, mma_rows(problem.trans_a));
   const int64_t steps = ceil_div(problem.k, mma_depth(problem.trans_a));
   const int64_t wanted_warps = sms * kMmaBlocksPerSm * kMmaWarps;
-  const int warps = power_of_two_within(std::min(steps, std::max<int64_t>(wanted_warps / tiles, 4)), 1,
-                                        kMmaWarps);
+  const int warps = power_of_two_within(std::min(steps, std::max<int64_t>(wanted_warps / tiles, 4)),
+                                        1, kMmaWarps);
   return {warps * 32, 32, splits_for(problem, tiles, wanted_warps / warps, steps / warps)};
 }
 

@@ -32,7 +32,8 @@ __global__ void __launch_bounds__(Threads, 1024 / Threads) dot_rows(Arguments<T>
 
   const T* rows[Rows];
 #pragma unroll
-  for (int r = 0; r < Rows; ++r) rows[r] = args.template at<true>(min(first_row + r * kGroups, args.m - 1), 0);
+  for (int r = 0; r < Rows; ++r)
+    rows[r] = args.template at<true>(min(first_row + r * kGroups, args.m - 1), 0);
 
   // [first, last) is read in packets. Shifting x reads up to a packet beyond either end.
   int64_t first = 0, last = args.k;

@@ -22,7 +22,8 @@ template <class T>
 Plan plan_rows(const Matmul& problem, const DeviceInfo& device, Partition partition, Start start) {
   const auto plan = [&](void (*kernel)(Arguments<T>), int lanes, int rows) {
     partition.threads = row_threads(lanes);
-    return plan_split_k(kernel, problem, device, partition, start, partition.threads / lanes * rows);
+    return plan_split_k(kernel, problem, device, partition, start,
+                        partition.threads / lanes * rows);
   };
   if (!is_aligned(problem)) {  // Each load of A comes with two of x, so fewer are in flight.
     return with_lanes<2, 8, 32, 128>(partition.lanes, [&](auto lanes) {

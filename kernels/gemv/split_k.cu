@@ -19,7 +19,8 @@ __global__ void __launch_bounds__(1024)
   for (int first = warp * kBatch; first < splits && row < rows; first += warps * kBatch) {
     float parts[kBatch];
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) parts[i] = first + i < splits ? partials[(first + i) * rows + row] : 0;
+    for (int i = 0; i < kBatch; ++i)
+      parts[i] = first + i < splits ? partials[(first + i) * rows + row] : 0;
 #pragma unroll
     for (const float part : parts) sum += part;
   }
@@ -34,8 +35,8 @@ __global__ void __launch_bounds__(1024)
 
 }  // namespace
 
-void add_partials(const float* partials, int64_t rows, int splits, const Epilogue& y, bool dependent,
-                  cudaStream_t stream) {
+void add_partials(const float* partials, int64_t rows, int splits, const Epilogue& y,
+                  bool dependent, cudaStream_t stream) {
   const int64_t warps = std::min<int64_t>(ceil_div(splits, kBatch), kWarpSize);
   const Launch shape{.grid = dim3(ceil_div(rows, kWarpSize)),
                      .block = dim3(warps * kWarpSize),

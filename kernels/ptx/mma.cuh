@@ -17,10 +17,10 @@ inline constexpr bool kHasTensorCores =
     true;
 #endif
 
-#define TCBENCH_MMA_16X8X16(TYPE)                                                     \
-  asm("mma.sync.aligned.m16n8k16.row.col.f32." TYPE "." TYPE                          \
-      ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"          \
-      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])                    \
+#define TCBENCH_MMA_16X8X16(TYPE)                                            \
+  asm("mma.sync.aligned.m16n8k16.row.col.f32." TYPE "." TYPE                 \
+      ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])           \
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
 
 /// sums(16 x 8) += a(16 x 16) * b(16 x 8). With g = lane / 4 and t = lane % 4, a lane holds pairs:

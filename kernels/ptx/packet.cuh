@@ -39,18 +39,19 @@ __device__ Packet<T> load_cached(const T* source) {
 
 /// For data that is read once: it leaves L1 to the operand that is reused. `source` is aligned.
 ///
-/// On its own, no_allocate also makes the data first to leave L2. The outputs of a whole burst would
-/// then stay there unwritten, which flatters the kernel, so the policy asks for normal priority.
+/// On its own, no_allocate also makes the data first to leave L2. The outputs of a whole burst
+/// would then stay there unwritten, which flatters the kernel, so the policy asks for normal
+/// priority.
 template <class T>
 __device__ Packet<T> load_streaming(const T* source) {
 #if __CUDA_ARCH__ >= 800
   uint64_t policy;
   asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
   Packet<T> packet;
-  asm volatile("ld.global.L1::no_allocate.L2::cache_hint.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4], %5;"
-               : "=r"(packet.words[0]), "=r"(packet.words[1]), "=r"(packet.words[2]),
-                 "=r"(packet.words[3])
-               : "l"(source), "l"(policy));
+  asm volatile(
+      "ld.global.L1::no_allocate.L2::cache_hint.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4], %5;"
+      : "=r"(packet.words[0]), "=r"(packet.words[1]), "=r"(packet.words[2]), "=r"(packet.words[3])
+      : "l"(source), "l"(policy));
   return packet;
 #else
   return load_cached(source);
