@@ -29,8 +29,6 @@ Session::Session(Testbed& testbed, Case& subject, Plan plan,
   case_.calls_per_burst = bursts_.front().calls();
   check_burst(testbed, plan_, bursts_.front(), Moment::before_timing);
 
-  // The check leaves only the sets that the kernel's burst uses filled.
-  if (case_.calls_per_burst < testbed.sets()) fill_for_timing(testbed);
   if (baseline) {
     baseline_name_ = baseline->name;
     bursts_.push_back(calibrated_burst(testbed, baseline->plan));

@@ -13,27 +13,43 @@ int64_t cold_bytes(const DeviceInfo& device) {
   return round_up(4 * device.l2_bytes, peak::Memory::kGranule);
 }
 
-int count_sets(const Workload& workload, const DeviceInfo& device, const Settings& settings) {
+int most_copies(const DeviceInfo& device, const Settings& settings) {
   if (settings.cache == Cache::warm || settings.validate_only) return 1;
-  const double wanted = std::ceil(static_cast<double>(cold_bytes(device)) / workload.bytes());
-  // Padding and guards take memory without filling the cache.
-  double footprint = 3.0 * static_cast<double>(settings.guard_bytes);
-  for (const MatrixShape& shape : {workload.a, workload.b, workload.out}) {
-    footprint += static_cast<double>(shape.span()) * size_of(shape.element);
-  }
-  const double affordable = 4 * static_cast<double>(cold_bytes(device)) / footprint;
-  const double most = device.is_gpu() ? 512 : 16;
-  return static_cast<int>(std::clamp(std::min(wanted, affordable), 1.0, most));
+  return device.is_gpu() ? Testbed::kMostCalls : 16;
+}
+
+/// The memory that one copy takes. Its padding and guard do not fill the cache.
+double footprint(const MatrixShape& shape, const Settings& settings) {
+  return static_cast<double>(shape.span() * size_of(shape.element) + settings.guard_bytes);
+}
+
+int count_sets(const Workload& workload, const DeviceInfo& device, const Settings& settings) {
+  const auto cold = static_cast<double>(cold_bytes(device));
+  const double affordable = 4 * cold /
+                            (footprint(workload.a, settings) + footprint(workload.b, settings) +
+                             footprint(workload.out, settings));
+  const double wanted = std::min(std::ceil(cold / workload.bytes()), affordable);
+  return static_cast<int>(std::clamp<double>(wanted, 1, most_copies(device, settings)));
+}
+
+/// A small operand gets further copies. A kernel that streams the large one with evict-first
+/// priority would otherwise find the small one in L2 on every lap.
+Arena plan_arena(const MatrixShape& shape, const Workload& workload, int sets,
+                 const DeviceInfo& device, const Settings& settings) {
+  const double laps = static_cast<double>(cold_bytes(device)) / (sets * footprint(shape, settings));
+  const int most_laps = most_copies(device, settings) / sets;
+  return {shape, settings.guard_bytes, workload.offset,
+          sets * static_cast<int64_t>(std::clamp<double>(laps, 1, most_laps))};
 }
 
 }  // namespace
 
 Testbed::Testbed(const Device& device, const Problem& problem, const Settings& settings)
     : device_(&device), problem_(problem), workload_(describe(problem)), settings_(settings) {
-  const int sets = count_sets(workload_, device.info(), settings);
-  a_ = Arena(workload_.a, settings.guard_bytes, workload_.offset, sets);
-  b_ = Arena(workload_.b, settings.guard_bytes, workload_.offset, sets);
-  out_ = Arena(workload_.out, settings.guard_bytes, workload_.offset, sets);
+  sets_ = count_sets(workload_, device.info(), settings);
+  a_ = plan_arena(workload_.a, workload_, sets_, device.info(), settings);
+  b_ = plan_arena(workload_.b, workload_, sets_, device.info(), settings);
+  out_ = plan_arena(workload_.out, workload_, sets_, device.info(), settings);
   const int64_t reference_bytes = ReferenceMemory::bytes_for(workload_);
   const bool may_evict = settings.cache == Cache::cold && !settings.validate_only;
   const int64_t eviction_bytes = may_evict ? cold_bytes(device.info()) : 0;
@@ -49,8 +65,9 @@ Testbed::Testbed(const Device& device, const Problem& problem, const Settings& s
   }
 }
 
-Operands Testbed::operands(int set) const {
-  return {a_.data(set), b_.data(set), out_.data(set), workspace_.get() + settings_.guard_bytes};
+Operands Testbed::operands(int call) const {
+  return {a_.data(call % a_.copies), b_.data(call % b_.copies), out_.data(call % out_.copies),
+          workspace_.get() + settings_.guard_bytes};
 }
 
 ReferenceMemory Testbed::reference_memory() const {
@@ -75,8 +92,7 @@ void Testbed::reserve_workspace(const Plan& plan) {
 }
 
 Burst Testbed::burst(const Plan& plan, int calls) const {
-  return {*device_, calls,
-          [this, plan](int call) { plan.run(operands(call % sets()), device_->stream()); }};
+  return {*device_, calls, [this, plan](int call) { plan.run(operands(call), device_->stream()); }};
 }
 
 bool Testbed::sets_fit_in_cache() const {

@@ -12,6 +12,9 @@ namespace tcbench {
 /// panel of the reference.
 class Testbed {
  public:
+  /// In a burst. It also caps the copies of a tiny operand.
+  static constexpr int kMostCalls = 512;
+
   /// Throws TooLarge before it allocates anything.
   Testbed(const Device& device, const Problem& problem, const Settings& settings);
 
@@ -20,11 +23,13 @@ class Testbed {
   const Workload& workload() const { return workload_; }
   const Settings& settings() const { return settings_; }
 
-  int sets() const { return static_cast<int>(a_.copies); }
+  /// The calls in a lap: together they touch four times the cache, unless the problem is tiny.
+  int sets() const { return sets_; }
   const Arena& a() const { return a_; }
   const Arena& b() const { return b_; }
   const Arena& out() const { return out_; }
-  Operands operands(int set) const;
+  /// The buffers of call number `call` in a burst.
+  Operands operands(int call) const;
   ReferenceMemory reference_memory() const;
 
   /// Growing the workspace invalidates the bursts made before, so reserve for all plans first.
@@ -47,6 +52,7 @@ class Testbed {
   Problem problem_;
   Workload workload_;
   Settings settings_;
+  int sets_ = 1;
   Arena a_, b_, out_;
   std::vector<Buffer> operand_buffers_;
   Buffer reference_{nullptr, nullptr};

@@ -8,13 +8,15 @@
 namespace tcbench {
 namespace {
 
-#define TCBENCH_FAULTS(X)                                                                         \
-  X(product_dropped)                                                                              \
-  X(k_tail_dropped) X(k_tile_twice) X(last_row_unwritten) X(write_past_end) X(write_before_start) \
-      X(write_into_padding) X(stray_read_times_zero) X(transposed) X(beta_zero_reads_output)      \
-          X(alpha_ignored) X(beta_ignored) X(workspace_not_reset) X(workspace_overrun)            \
-              X(fp16_sums) X(tf32_a) X(tf32_b) X(truncated) X(one_nan) X(all_zeros)               \
-                  X(input_modified) X(cached_result) X(first_ten_calls) X(first_100_calls)
+// clang-format off
+#define TCBENCH_FAULTS(X)                                                                      \
+  X(product_dropped) X(k_tail_dropped) X(k_tile_twice) X(last_row_unwritten)                   \
+  X(write_past_end) X(write_before_start) X(write_into_padding) X(stray_read_times_zero)       \
+  X(transposed) X(beta_zero_reads_output) X(alpha_ignored) X(beta_ignored)                     \
+  X(workspace_not_reset) X(workspace_overrun) X(fp16_sums) X(tf32_a) X(tf32_b) X(truncated)    \
+  X(one_nan) X(all_zeros) X(input_modified) X(cached_result) X(first_ten_calls)                \
+  X(first_100_calls)
+// clang-format on
 
 #define TCBENCH_ENUMERATOR(name) name,
 enum class Fault { none, TCBENCH_FAULTS(TCBENCH_ENUMERATOR) };

@@ -112,6 +112,15 @@ TEST(Testbed, AColdBurstTouchesFourCachesOfDistinctSets) {
   EXPECT_EQ(Testbed(cpu, problem, {.cache = Cache::warm}).sets(), 1);
 }
 
+TEST(Testbed, ASmallOperandIsNotReusedOnTheNextLap) {
+  const Device cpu = Device::cpu();
+  const Testbed testbed(cpu, gemv_problem(Types::f32, 't', 1024, 1024), {});
+  ASSERT_EQ(testbed.sets(), 1);
+  EXPECT_EQ(testbed.operands(0).a, testbed.operands(1).a);
+  EXPECT_NE(testbed.operands(0).b, testbed.operands(1).b);
+  EXPECT_NE(testbed.operands(0).out, testbed.operands(1).out);
+}
+
 TEST(Race, AlternatesForwardsAndBackwards) {
   const Device cpu = Device::cpu();
   const Testbed testbed(cpu, kProblem, {});

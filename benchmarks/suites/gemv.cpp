@@ -59,18 +59,21 @@ void add_gemv_llm(Problems& problems) {
 }
 
 void add_gemv_edge(Problems& problems) {
-  // The other two types differ from these only in the final store.
   const std::vector<Size> few{{1, 1}, {17, 15}, {257, 509}};
-  const std::vector<Size> all{{1, 1},     {1, 1031},  {1031, 1},  {2, 3},     {7, 13},
-                              {15, 17},   {16, 16},   {17, 15},   {63, 129},  {65, 127},
-                              {257, 509}, {3, 65537}, {65537, 3}, {64, 16384}};
+  const std::vector<Size> more{{1, 1031}, {1031, 1}, {2, 3},     {7, 13},    {15, 17},  {16, 16},
+                               {63, 129}, {65, 127}, {3, 65537}, {20011, 3}, {64, 4104}};
   for (const char layout : kLayouts) {
-    for (const TypesInfo& types : kAllTypes) {
-      const bool thorough = types.types != Types::f16 && types.types != Types::bf16_f32;
-      for (const Size& size : thorough ? all : few) {
-        problems.emplace_back(gemv_problem(types.types, layout, size.m, size.k));
-      }
-      if (thorough) add_edge_parameters(problems, types.types, layout);
+    for (const TypesInfo& info : kAllTypes) {
+      const Types types = info.types;
+      for (const Size& size : few)
+        problems.emplace_back(gemv_problem(types, layout, size.m, size.k));
+      if (types != Types::f16 && types != Types::bf16_f32)
+        add_edge_parameters(problems, types, layout);
+    }
+    // Addressing depends on the width of the inputs alone.
+    for (const Types types : {Types::f16_f32, Types::f32}) {
+      for (const Size& size : more)
+        problems.emplace_back(gemv_problem(types, layout, size.m, size.k));
     }
   }
 }

@@ -5,12 +5,10 @@
 namespace tcbench {
 namespace {
 
-constexpr int kMostCalls = 512;
-
 int calls_per_burst(const Testbed& testbed, double call_seconds) {
   const double burst_seconds = testbed.device().is_gpu() ? 1e-3 : 1e-4;
   const int wanted =
-      static_cast<int>(std::clamp<double>(burst_seconds / call_seconds, 1, kMostCalls));
+      static_cast<int>(std::clamp<double>(burst_seconds / call_seconds, 1, Testbed::kMostCalls));
   const int sets = testbed.sets();
   // A lap of a slow kernel would take too long; eviction keeps its shorter burst cold.
   if (sets > 2 * wanted) return wanted;

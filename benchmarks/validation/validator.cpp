@@ -39,16 +39,16 @@ void require_none(const Mismatches& found, const Arena& arena, const std::string
                            ", actual ", text(found.actual)));
 }
 
-/// One run of a kernel on the first sets of a testbed, from filling them to judging them.
+/// Some calls of a kernel, from filling the buffers that they use to judging them.
 class Trial {
  public:
-  Trial(const Testbed& testbed, const Plan& plan, Probe probe, int sets)
+  Trial(const Testbed& testbed, const Plan& plan, Probe probe, int calls)
       : testbed_(testbed),
         device_(testbed.device()),
         probe_(std::move(probe)),
-        a_(testbed.a().first(sets)),
-        b_(testbed.b().first(sets)),
-        out_(testbed.out().first(sets)),
+        a_(testbed.a().first(calls)),
+        b_(testbed.b().first(calls)),
+        out_(testbed.out().first(calls)),
         workspace_(testbed.workspace(plan)) {}
 
   double run(const Step& kernel) const {
@@ -115,15 +115,15 @@ void check_exact_probes(const Testbed& testbed, const Plan& plan) {
 }
 
 double check_burst(const Testbed& testbed, const Plan& plan, const Burst& burst, Moment moment) {
-  if (testbed.workload().beta != 0 && burst.calls() > testbed.sets()) {
+  const int outputs = static_cast<int>(testbed.out().copies);
+  if (testbed.workload().beta != 0 && burst.calls() > outputs) {
     // A second call on a set would build on the first one's output.
-    return check_burst(testbed, plan, testbed.burst(plan, testbed.sets()), moment);
+    return check_burst(testbed, plan, testbed.burst(plan, outputs), moment);
   }
   const bool after = moment == Moment::after_timing;
   Probe probe = gaussian_probe(testbed.workload(), testbed.settings().seed, after ? 2 : 1);
   if (after) probe.name += " after timing";
-  const int sets = std::min(burst.calls(), testbed.sets());
-  return Trial(testbed, plan, probe, sets).run([&] { burst.launch(); });
+  return Trial(testbed, plan, probe, burst.calls()).run([&] { burst.launch(); });
 }
 
 void fill_for_timing(const Testbed& testbed) {

@@ -40,8 +40,8 @@ Partition partition_rows(const Matmul& problem, const DeviceInfo& device) {
   return {threads, lanes, few_rows ? splits_for(problem, problem.m, wanted, steps / 4) : 1};
 }
 
-/// Layout n is fastest with one wave of blocks that each walk the whole of K, because that needs
-/// no second kernel. Wide tiles use memory better than narrow ones.
+/// Layout n is fastest with one wave of blocks that walk along K side by side. Wide tiles use
+/// memory better than narrow ones.
 Partition partition_columns(const Matmul& problem, const DeviceInfo& device) {
   const int64_t packets = packets_per_column(problem);
   const int64_t sms = device.sm_count;
@@ -53,25 +53,32 @@ Partition partition_columns(const Matmul& problem, const DeviceInfo& device) {
     const int64_t busy_threads = ceil_div(problem.k, kLoadsInFlight) * lanes * 3 / 2;
     const int threads = power_of_two_within(std::min(most_threads, busy_threads), 128, 1024);
     const int64_t steps = problem.k / (int64_t{threads} / lanes * kLoadsInFlight);
-    return Partition{threads, lanes, splits_for(problem, tiles(lanes), wanted_blocks, steps / 2)};
+    const int most_splits = splits_for(problem, tiles(lanes), wanted_blocks, steps / 2);
+    // A split takes whole steps, so fewer splits may be just as short.
+    const int64_t splits = most_splits == 1 ? 1 : ceil_div(steps, ceil_div(steps, most_splits));
+    return Partition{threads, lanes, static_cast<int>(splits)};
   };
 
-  // A short call is over before idle SMs cost as much as the second kernel.
-  const int64_t enough_tiles = sms * (megabytes <= 36 ? 48 : 93) / 100;
-  int narrowest = megabytes <= 4 ? 2 : megabytes <= 12 ? 4 : 8;
-  if (!aligned) narrowest = megabytes <= 4 ? 4 : 16;  // Each tile reads an extra packet a column.
-  const int lanes =
-      power_of_two_within(packets / std::max<int64_t>(enough_tiles, 1), narrowest, 32);
-  const bool one_wave = tiles(lanes) >= enough_tiles && tiles(lanes) <= sms;
-  const bool little_work =
-      problem.a().bytes() < kWorthSplitting * static_cast<double>(tiles(lanes));
-  if (tiles(lanes) <= sms && (one_wave || little_work)) return with_lanes(lanes, 1024, 1);
+  if (megabytes <= 36) {  // The call is over before idle SMs cost as much as a second kernel.
+    int narrowest = megabytes <= 4 ? 2 : megabytes <= 12 ? 4 : 8;
+    if (!aligned) narrowest = megabytes <= 4 ? 4 : 16;  // A tile reads an extra packet a column.
+    const int64_t enough_tiles = std::max<int64_t>(sms * 48 / 100, 1);
+    const int lanes = power_of_two_within(packets / enough_tiles, narrowest, 32);
+    const bool little_work =
+        problem.a().bytes() < kWorthSplitting * static_cast<double>(tiles(lanes));
+    if (tiles(lanes) <= sms && (tiles(lanes) >= enough_tiles || little_work)) {
+      return with_lanes(lanes, 1024, 1);
+    }
+  }
 
-  // Otherwise fill every SM evenly, with blocks that are the smaller the more tiles there are.
-  const int wide = aligned ? 16 : 32;
-  int threads = tiles(wide) < sms / 4 ? 512 : 256;
-  if (tiles(wide) >= sms && tiles(wide) <= 8 * sms) threads = 128;
-  return with_lanes(wide, threads, kThreadsPerSm / threads * sms);
+  // Otherwise the largest blocks that nearly fill the card in one wave.
+  const int lanes = aligned ? 16 : 32;
+  for (const int threads : {512, 256, 128}) {
+    const int64_t places = kThreadsPerSm / threads * sms;
+    if (places / tiles(lanes) * tiles(lanes) >= places * 4 / 5)
+      return with_lanes(lanes, threads, places);
+  }
+  return with_lanes(32, 256, 1);
 }
 
 }  // namespace

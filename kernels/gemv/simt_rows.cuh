@@ -21,6 +21,21 @@ __device__ float dot(const Packet<T>& a, const Packet<T>& x) {
   return sum;
 }
 
+/// Walks a thread through its split's share of [first, last). `step(k, in_range)` is to handle
+/// k + d * stride for each d < Depth that is `in_range(d)`. That is a constant in all steps but the
+/// last, so no branch comes between their loads.
+template <int Depth, class Step>
+__device__ void for_each_step(int64_t first, int64_t last, int stride, Step step) {
+  int64_t k = first + int64_t{blockIdx.y} * Depth * stride;
+#pragma unroll 1
+  for (; k + (Depth - 1) * stride < last; k += int64_t{gridDim.y} * Depth * stride) {
+    step(k, [](int) { return true; });
+  }
+  if (Depth > 1 && k < last) [[unlikely]] {
+    step(k, [&](int d) { return d < Depth - 1 && k + d * stride < last; });
+  }
+}
+
 /// A thread covers `Rows` rows and has Rows * Depth loads of A in flight. Unless `Aligned`, it
 /// peels elements off the row until A is aligned, and shifts x to match.
 template <class T, int Lanes, int Rows, int Depth, bool Aligned, int Threads = row_threads(Lanes)>

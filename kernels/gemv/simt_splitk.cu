@@ -41,20 +41,21 @@ Plan plan_rows(const Matmul& problem, const DeviceInfo& device, Partition partit
 }
 
 template <class T>
-Plan plan_columns(const Matmul& problem, const DeviceInfo& device, const Partition& partition,
+Plan plan_columns(const Matmul& problem, const DeviceInfo& device, Partition partition,
                   Start start) {
   const auto plan = [&](void (*kernel)(Arguments<T>, PacketColumns), int lanes) {
+    const bool aligned = is_aligned(problem);
+    if (!aligned) partition.threads = std::max(partition.threads, lanes * Packet<T>::kSize);
+    const int step = partition.threads / lanes * columns_in_flight(aligned);
     return plan_split_k(kernel, problem, device, partition, start, lanes * Packet<T>::kSize,
-                        packet_columns(problem));
+                        PacketColumns(problem, partition.splits, step));
   };
   if (!is_aligned(problem)) {
-    return with_lanes<2, 4, 16, 32>(partition.lanes, [&](auto lanes) {
-      return plan(sum_columns<T, lanes(), kLoadsInFlight, false>, lanes);
-    });
+    return with_lanes<2, 4, 16, 32>(
+        partition.lanes, [&](auto lanes) { return plan(sum_columns<T, lanes(), false>, lanes); });
   }
-  return with_lanes<2, 4, 8, 16, 32>(partition.lanes, [&](auto lanes) {
-    return plan(sum_columns<T, lanes(), kLoadsInFlight, true>, lanes);
-  });
+  return with_lanes<2, 4, 8, 16, 32>(
+      partition.lanes, [&](auto lanes) { return plan(sum_columns<T, lanes(), true>, lanes); });
 }
 
 Plan plan(const Matmul& problem, const DeviceInfo& device) {

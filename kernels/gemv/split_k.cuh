@@ -10,21 +10,6 @@
 
 namespace tcbench::gemv {
 
-/// Walks a thread through its split's share of [first, last). `step(k, in_range)` is to handle
-/// k + d * stride for each d < Depth that is `in_range(d)`. That is a constant in all steps but the
-/// last, so no branch comes between their loads.
-template <int Depth, class Step>
-__device__ void for_each_step(int64_t first, int64_t last, int stride, Step step) {
-  int64_t k = first + int64_t{blockIdx.y} * Depth * stride;
-#pragma unroll 1
-  for (; k + (Depth - 1) * stride < last; k += int64_t{gridDim.y} * Depth * stride) {
-    step(k, [](int) { return true; });
-  }
-  if (Depth > 1 && k < last) [[unlikely]] {
-    step(k, [&](int d) { return d < Depth - 1 && k + d * stride < last; });
-  }
-}
-
 /// Hands on the block's sum for one row: to y, or to the second kernel.
 template <class T>
 __device__ void emit(const Arguments<T>& args, int64_t row, float sum) {
