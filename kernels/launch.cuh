@@ -50,6 +50,17 @@ __device__ inline void wait_for_previous_kernel() {
 #endif
 }
 
+/// The same, once `address` (not null) and `other` have been computed. The assembler otherwise
+/// moves the wait to the top of the kernel, and with it all index arithmetic behind the previous
+/// kernel.
+__device__ inline void wait_for_previous_kernel(const void* address, int other = 0) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("{ .reg .pred p; setp.ne.u64 p, %0, 0; @p griddepcontrol.wait; }" ::"l"(
+                   reinterpret_cast<uintptr_t>(address) | other)
+               : "memory");
+#endif
+}
+
 /// Lets a dependent launch that follows take the places that this grid's blocks leave.
 __device__ inline void allow_next_kernel() {
 #if __CUDA_ARCH__ >= 900

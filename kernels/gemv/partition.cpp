@@ -59,26 +59,26 @@ Partition partition_columns(const Matmul& problem, const DeviceInfo& device) {
     return Partition{threads, lanes, static_cast<int>(splits)};
   };
 
-  if (megabytes <= 36) {  // The call is over before idle SMs cost as much as a second kernel.
-    int narrowest = megabytes <= 4 ? 2 : megabytes <= 12 ? 4 : 8;
-    if (!aligned) narrowest = megabytes <= 4 ? 4 : 16;  // A tile reads an extra packet a column.
-    const int64_t enough_tiles = std::max<int64_t>(sms * 48 / 100, 1);
-    const int lanes = power_of_two_within(packets / enough_tiles, narrowest, 32);
-    const bool little_work =
-        problem.a().bytes() < kWorthSplitting * static_cast<double>(tiles(lanes));
-    if (tiles(lanes) <= sms && (tiles(lanes) >= enough_tiles || little_work)) {
-      return with_lanes(lanes, 1024, 1);
-    }
+  // One block an SM. A short call is over before idle SMs cost as much as a second kernel would.
+  int narrowest = megabytes <= 4 ? 2 : megabytes <= 12 ? 4 : 8;
+  if (!aligned && megabytes > 4) narrowest = 16;  // A tile reads an extra packet a column.
+  const int64_t enough_tiles = std::max<int64_t>(sms * (megabytes <= 36 ? 48 : 93) / 100, 1);
+  const int widest = power_of_two_within(packets / enough_tiles, narrowest, 32);
+  const bool little_work =
+      problem.a().bytes() < kWorthSplitting * static_cast<double>(tiles(widest));
+  if (tiles(widest) <= sms && (tiles(widest) >= enough_tiles || little_work)) {
+    return with_lanes(widest, 1024, 1);
   }
 
-  // Otherwise the largest blocks that nearly fill the card in one wave.
-  const int lanes = aligned ? 16 : 32;
-  for (const int threads : {512, 256, 128}) {
-    const int64_t places = kThreadsPerSm / threads * sms;
-    if (places / tiles(lanes) * tiles(lanes) >= places * 4 / 5)
-      return with_lanes(lanes, threads, places);
+  // Several blocks an SM, all resident at once if they can be.
+  for (const int lanes : {16, 8, 4}) {
+    if (tiles(lanes) < sms * 7 / 5 || (!aligned && lanes < 16)) continue;
+    const int64_t threads = kThreadsPerSm * sms / tiles(lanes);
+    if (threads >= 128) return with_lanes(lanes, std::min<int64_t>(threads, 512), 1);
+    return with_lanes(lanes, problem.k < 1024 ? 256 : 512, 1);
   }
-  return with_lanes(32, 256, 1);
+  const int threads = tiles(16) < sms / 3 ? 512 : 256;
+  return with_lanes(16, threads, kThreadsPerSm / threads * sms);
 }
 
 }  // namespace

@@ -113,7 +113,7 @@ __global__ void __launch_bounds__(1024, 1) sum_columns(Arguments<T> args, Packet
     for (int d = 0; d < Step::kDepth; ++d) add(step.a[d].extract(shift), step.x[d]);
   };
 
-  wait_for_previous_kernel();
+  wait_for_previous_kernel(a, steps | short_step);
 
   if (!Aligned && blockIdx.y == gridDim.y - 1) {
     for (int i = groups - 1 - group; i < columns.first + args.k - columns.last; i += groups) {
@@ -128,8 +128,9 @@ __global__ void __launch_bounds__(1024, 1) sum_columns(Arguments<T> args, Packet
   }
 #pragma unroll 1
   for (int step = steps; step > 0; --step) {
-    // On a long walk, warps that drift apart keep too many DRAM pages open.
-    if (step > 4) __syncthreads();
+    // On a long walk, warps that drift apart keep too many DRAM pages open. A block that
+    // has its SM to itself cannot afford to wait for them.
+    if (step > 4 && blockDim.x < 1024) __syncthreads();
     Step next;
     next.load(a, a_stride, x, groups);
     keep_loads_together();

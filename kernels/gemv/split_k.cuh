@@ -25,11 +25,16 @@ __device__ void emit(const Arguments<T>& args, int64_t row, float sum) {
 template <int Rows>
 __device__ float sum_warps(const float* warp_sums, int row) {
   const int warps = blockDim.x / kWarpSize;
+  constexpr int kBatch = 16;
   float sums[4] = {};
+  int warp = 0;
+#pragma unroll 1
+  for (; warp + kBatch <= warps; warp += kBatch) {
 #pragma unroll
-  for (int warp = 0; warp < kWarpSize; ++warp) {
-    sums[warp % 4] += warp < warps ? warp_sums[warp * Rows + row] : 0;
+    for (int i = 0; i < kBatch; ++i) sums[i % 4] += warp_sums[(warp + i) * Rows + row];
   }
+#pragma unroll 4
+  for (; warp < warps; ++warp) sums[0] += warp_sums[warp * Rows + row];
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
