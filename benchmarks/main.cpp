@@ -63,7 +63,10 @@ ExitStatus run_cases(const Options& options, const GoogleFlags& flags) {
   Reporter file(flags.out_format, cases, context);
   benchmark::RunSpecifiedBenchmarks(&display, flags.out.empty() ? nullptr : &file, ".");
   benchmark::Shutdown();
-  print_summary(cases, flags.format == "console" ? std::cout : std::cerr);
+  VendorTimer time_vendor;
+  if (device.is_gpu())
+    time_vendor = [&](const Problem& problem) { return runner.time_baseline(problem); };
+  print_summary(cases, time_vendor, flags.format == "console" ? std::cout : std::cerr);
   if (!file.wrote_all()) throw InputError(concat("could not write all of ", in_quotes(flags.out)));
   if (!display.wrote_all()) throw InputError("could not write all of the standard output");
   return status_of(cases);

@@ -1,7 +1,10 @@
 #include "benchmarks/runner.h"
 
+#include "benchmarks/timing/race.h"
 #include "benchmarks/tuning.h"
+#include "benchmarks/validation/validator.h"
 #include "kernels/registry.h"
+#include "utils/statistics.h"
 
 namespace tcbench {
 
@@ -43,14 +46,18 @@ const std::optional<Baseline>& Runner::baseline() {
   return baselines_[key];
 }
 
-void Runner::begin(Case& subject) {
+void Runner::switch_to(const Problem& problem) {
   session_.reset();
-  current_ = &subject;
+  current_ = nullptr;
   if (!lost_by_.empty()) throw CudaError("not run: the GPU's context was lost in " + lost_by_);
-  if (!testbed_ || testbed_->workload().name() != describe(subject.problem).name()) {
-    testbed_.emplace(device_, subject.problem, settings_);
+  if (!testbed_ || testbed_->workload().name() != describe(problem).name()) {
+    testbed_.emplace(device_, problem, settings_);
   }
+}
 
+void Runner::begin(Case& subject) {
+  switch_to(subject.problem);
+  current_ = &subject;
   const std::optional<Plan>& plan = tuned_plan(*subject.kernel);
   if (!plan) {
     subject.verdict = Verdict::declined;
@@ -89,6 +96,19 @@ std::optional<double> Runner::time_batch(Case& subject) {
 
 void Runner::finish(Case& subject) {
   guarded(subject, [&] { session_->report(*ceilings_); });
+}
+
+std::optional<double> Runner::time_baseline(const Problem& problem) {
+  try {
+    switch_to(problem);
+    if (!baseline()) return std::nullopt;
+    testbed_->reserve_workspace(baseline()->plan);
+    fill_for_timing(*testbed_);
+    const Burst burst = calibrated_burst(*testbed_, baseline()->plan);
+    return median(race(*testbed_, {&burst}, kFewestSamples).front());
+  } catch (const std::exception&) {
+    return std::nullopt;  // It is only advice, and must not change the run's outcome.
+  }
 }
 
 }  // namespace tcbench

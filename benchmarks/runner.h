@@ -24,7 +24,11 @@ class Runner {
   /// Validates the case again and sets its figures from the batches since the last call.
   void finish(Case& subject);
 
+  /// The fastest vendor path's seconds per call on any problem, or nothing if it cannot be run.
+  std::optional<double> time_baseline(const Problem& problem);
+
  private:
+  void switch_to(const Problem& problem);
   void begin(Case& subject);
   const std::optional<Plan>& tuned_plan(const Kernel& kernel);
   const std::optional<Baseline>& baseline();

@@ -72,9 +72,10 @@ Validates kernels, then times each in pairs with the fastest vendor path.
 Cases are named op/types/layout/kernel/dimensions/manual_time.
 
 What to run (with none of these: --suite=quick; a filter alone searches all suites)
-  --suite=NAME[,NAME]       quick, headline, sweep, llm, edge
-  --shape=SHAPE             One problem; repeatable. gemv/f16/t/4096x14336 (M x K),
-                            then, if wanted, /lda:N /alpha:X /beta:X /offset:N
+  --suite=NAME[,NAME]       quick, headline, sweep, llm, edge, random
+  --shape=SHAPE             One problem; repeatable. gemv/f16/t/4096x14336 (M x K) or
+                            gemm/bf16/tn/4096x16x14336 (M x N x K), then, if wanted,
+                            /lda:N /ldb:N /ldc:N /alpha:X /beta:X /offset:N
   --shapes=FILE             Problems from a CSV file (op,types,layout,m,n,k); repeatable
   --benchmark_filter=REGEX  Only the cases whose names match; -REGEX for the others
   --benchmark_list_tests    Print the names and run nothing; needs no GPU

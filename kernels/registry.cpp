@@ -16,6 +16,13 @@ const std::deque<Kernel>& registered_kernels() { return registry(); }
 
 Registration::Registration(Kernel kernel) { registry().push_back(std::move(kernel)); }
 
+MatmulRegistration::MatmulRegistration(MatmulKernel kernel) {
+  for (const Op op : {Op::gemv, Op::gemm}) {
+    kernel.op = op;
+    registry().push_back(for_any_problem(kernel));
+  }
+}
+
 Refusal refusal(const Kernel& kernel, const Problem& problem, const DeviceInfo& device) {
   if (kernel.processor != device.processor) {
     return device.is_gpu() ? "runs on the CPU only (--device=cpu)" : "needs a GPU";

@@ -18,6 +18,11 @@ struct Registration {
       : Registration(for_any_problem(kernel)) {}
 };
 
+/// Registers a kernel that takes a GEMV as the GEMM with n = 1 for both operations.
+struct MatmulRegistration {
+  explicit MatmulRegistration(MatmulKernel kernel);
+};
+
 /// Why `kernel` cannot run `problem`, a problem of its operation, on `device`.
 Refusal refusal(const Kernel& kernel, const Problem& problem, const DeviceInfo& device);
 

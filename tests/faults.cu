@@ -15,7 +15,7 @@ namespace {
   X(transposed) X(beta_zero_reads_output) X(alpha_ignored) X(beta_ignored)                     \
   X(workspace_not_reset) X(workspace_overrun) X(fp16_sums) X(tf32_a) X(tf32_b) X(truncated)    \
   X(one_nan) X(all_zeros) X(input_modified) X(cached_result) X(first_ten_calls)                \
-  X(first_100_calls)
+  X(first_100_calls) X(last_column_unwritten) X(transposed_b) X(write_into_output_padding)
 // clang-format on
 
 #define TCBENCH_ENUMERATOR(name) name,
@@ -47,6 +47,7 @@ struct FaultyOutput {
   __host__ __device__ float sum_of(int64_t row, int64_t col) const {
     Matmul read_as = problem;
     if (fault == Fault::transposed) read_as.trans_a = !problem.trans_a;
+    if (fault == Fault::transposed_b) read_as.trans_b = !problem.trans_b;
     const int64_t depth = fault == Fault::k_tail_dropped ? problem.k / 16 * 16 : problem.k;
     float sum = 0;
     for (int64_t k = 0; k < depth; ++k) {
@@ -67,6 +68,8 @@ struct FaultyOutput {
     if (fault == Fault::write_past_end) store_element(epilogue.element, operands.out, end, 0);
     if (fault == Fault::write_before_start) store_element(epilogue.element, operands.out, -1, 0);
     if (fault == Fault::write_into_padding) store_element(input, a, problem.lda - 1, 0);
+    if (fault == Fault::write_into_output_padding)
+      store_element(epilogue.element, operands.out, problem.ldc + problem.m, 0);
     if (fault == Fault::input_modified) store_element(input, a, 3, 77);
     if (fault == Fault::workspace_overrun) {
       static_cast<float*>(operands.workspace)[problem.m * problem.n] = 0;
@@ -80,6 +83,9 @@ struct FaultyOutput {
     switch (fault) {
       case Fault::last_row_unwritten:
         if (row == problem.m - 1) return;
+        break;
+      case Fault::last_column_unwritten:
+        if (col == problem.n - 1) return;
         break;
       case Fault::stray_read_times_zero:
         sum += 0 * load_element(input, operands.b, problem.b_index(problem.k, problem.n - 1));
@@ -158,10 +164,7 @@ Refusal only_small(const Matmul& problem, const DeviceInfo&) {
 }
 
 void add(const std::string& name, Processor processor, decltype(MatmulKernel::plan) plan) {
-  for (const Op op : kOps) {
-    Registration(MatmulKernel{
-        .op = op, .name = name, .processor = processor, .supports = only_small, .plan = plan});
-  }
+  MatmulRegistration({.name = name, .processor = processor, .supports = only_small, .plan = plan});
 }
 
 void add_fault(const std::string& name, Fault fault) {

@@ -135,8 +135,9 @@ TEST(Reference, PanelsTileTheOutputInBoundedMemory) {
   for (const auto& [rows, cols] :
        {std::pair<int64_t, int64_t>{5, 3}, {3'000'000'000, 1}, {50'001, 60'001}, {3, 40'000'000}}) {
     Workload workload;
+    workload.depth = 1 << 20;
     workload.out = {Element::f32, rows, cols, rows};
-    EXPECT_LE(ReferenceMemory::bytes_for(workload), 256 << 20);
+    EXPECT_LE(ReferenceMemory::bytes_for(workload), 384 << 20);
     int64_t covered = 0;
     for (const Panel& panel : ReferenceMemory(workload, nullptr).panels())
       covered += panel.rows * panel.cols;

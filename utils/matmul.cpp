@@ -27,17 +27,29 @@ Matmul gemv_problem(Types types, char layout, int64_t m, int64_t k) {
   return Matmul{.op = Op::gemv, .types = types, .trans_a = layout == 't', .m = m, .k = k}.packed();
 }
 
+Matmul gemm_problem(Types types, std::string_view layout, int64_t m, int64_t n, int64_t k) {
+  return Matmul{Op::gemm, types, layout[0] == 't', layout[1] == 't', m, n, k}.packed();
+}
+
 Workload describe(const Matmul& problem) {
-  std::string dimensions = concat("M:", problem.m, "/K:", problem.k);
+  const bool is_gemm = problem.op == Op::gemm;
+  std::string family =
+      concat(is_gemm ? "gemm/" : "gemv/", info(problem.types).name, problem.trans_a ? "/t" : "/n");
+  if (is_gemm) family += problem.trans_b ? 't' : 'n';
+
+  std::string dimensions =
+      concat("M:", problem.m, is_gemm ? concat("/N:", problem.n) : "", "/K:", problem.k);
   const Matmul packed = problem.packed();
   if (problem.lda != packed.lda) dimensions += concat("/lda:", problem.lda);
+  if (problem.ldb != packed.ldb) dimensions += concat("/ldb:", problem.ldb);
+  if (problem.ldc != packed.ldc) dimensions += concat("/ldc:", problem.ldc);
   if (problem.alpha != 1) dimensions += "/alpha:" + shortest(problem.alpha);
   if (problem.beta != 0) dimensions += "/beta:" + shortest(problem.beta);
   if (problem.offset != 0) dimensions += concat("/offset:", problem.offset);
 
   return {.op = problem.op,
           .types = problem.types,
-          .family = concat("gemv/", info(problem.types).name, problem.trans_a ? "/t" : "/n"),
+          .family = family,
           .dimensions = dimensions,
           .a = problem.a(),
           .b = problem.b(),

@@ -43,6 +43,9 @@ struct Matmul {
 /// A GEMV with the default parameters. `layout` is 'n' or 't'.
 Matmul gemv_problem(Types types, char layout, int64_t m, int64_t k);
 
+/// A GEMM with the default parameters. `layout` is "nn", "nt", "tn" or "tt".
+Matmul gemm_problem(Types types, std::string_view layout, int64_t m, int64_t n, int64_t k);
+
 Workload describe(const Matmul& problem);
 
 }  // namespace tcbench

@@ -21,7 +21,8 @@ const std::string& required(const Fields& fields, std::string_view name) {
 
 Op parse_op(const std::string& text) {
   if (text == "gemv") return Op::gemv;
-  throw InputError(concat("unknown operation ", in_quotes(text), " (known: gemv)"));
+  if (text == "gemm") return Op::gemm;
+  throw InputError(concat("unknown operation ", in_quotes(text), " (known: gemv, gemm)"));
 }
 
 Types parse_types(const std::string& text) {
@@ -49,6 +50,16 @@ Matmul parse_gemv(const Fields& fields, Types types) {
   return gemv_problem(types, layout[0], m, parse_size(fields, "k"));
 }
 
+Matmul parse_gemm(const Fields& fields, Types types) {
+  const std::string& layout = required(fields, "layout");
+  if (layout.size() != 2 || layout.find_first_not_of("nt") != std::string::npos) {
+    throw InputError(concat("unknown gemm layout ", in_quotes(layout), " (known: nn, nt, tn, tt)"));
+  }
+  const int64_t m = parse_size(fields, "m");
+  const int64_t n = parse_size(fields, "n");
+  return gemm_problem(types, layout, m, n, parse_size(fields, "k"));
+}
+
 void parse_parameters(const Fields& fields, Matmul& problem) {
   for (auto [name, ld] : {std::pair{"lda", &problem.lda}, std::pair{"ldb", &problem.ldb},
                           std::pair{"ldc", &problem.ldc}}) {
@@ -68,8 +79,9 @@ void parse_parameters(const Fields& fields, Matmul& problem) {
 }  // namespace
 
 Problem parse_problem(const Fields& fields) {
-  parse_op(required(fields, "op"));
-  Matmul problem = parse_gemv(fields, parse_types(required(fields, "types")));
+  const Op op = parse_op(required(fields, "op"));
+  const Types types = parse_types(required(fields, "types"));
+  Matmul problem = op == Op::gemv ? parse_gemv(fields, types) : parse_gemm(fields, types);
   parse_parameters(fields, problem);
   for (const MatrixShape& operand : {problem.a(), problem.b(), problem.c()}) {
     if (operand.cols > kMostElements / operand.ld) {
@@ -87,8 +99,8 @@ Problem parse_shape(std::string_view text) {
   }
   Fields fields{{"op", parts[0]}, {"types", parts[1]}, {"layout", parts[2]}};
 
-  parse_op(parts[0]);
-  const std::vector<std::string> size_names{"m", "k"};
+  const bool is_gemm = parse_op(parts[0]) == Op::gemm;
+  const std::vector<std::string> size_names = split(is_gemm ? "m n k" : "m k", ' ');
   const std::vector<std::string> sizes = split(parts[3], 'x');
   if (sizes.size() != size_names.size()) {
     throw InputError(concat("the sizes are ", in_quotes(parts[3]), ", but ", parts[0], " takes ",
@@ -96,7 +108,8 @@ Problem parse_shape(std::string_view text) {
   }
   for (std::size_t i = 0; i < sizes.size(); ++i) fields[size_names[i]] = sizes[i];
 
-  const std::vector<std::string> known{"lda", "alpha", "beta", "offset"};
+  const std::vector<std::string> known =
+      split(is_gemm ? "lda ldb ldc alpha beta offset" : "lda alpha beta offset", ' ');
   for (std::size_t i = 4; i < parts.size(); ++i) {
     const std::vector<std::string> pair = split(parts[i], ':');
     if (pair.size() != 2 || std::find(known.begin(), known.end(), pair[0]) == known.end()) {

@@ -7,9 +7,7 @@
 
 namespace tcbench {
 
-enum class Op { gemv };
-
-inline constexpr std::array kOps{Op::gemv};
+enum class Op { gemv, gemm };
 
 /// A column-major operand.
 struct MatrixShape {

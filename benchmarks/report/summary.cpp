@@ -69,8 +69,10 @@ void print_failures(const std::vector<Case>& cases, std::ostream& out) {
 
 }  // namespace
 
-void print_summary(const std::vector<Case>& cases, std::ostream& out) {
+void print_summary(const std::vector<Case>& cases, const VendorTimer& time_vendor,
+                   std::ostream& out) {
   print_winners(cases, out);
+  if (time_vendor) print_alignment_advice(cases, time_vendor, out);
   out << "\n";
   print_failures(cases, out);
   std::map<Verdict, int> counts;

@@ -3,11 +3,13 @@
 #include <ostream>
 #include <vector>
 
-#include "benchmarks/case.h"
+#include "benchmarks/report/alignment.h"
 
 namespace tcbench {
 
-/// The fastest kernel of each problem family, then the failures and the counts.
-void print_summary(const std::vector<Case>& cases, std::ostream& out);
+/// The fastest kernel of each problem family, advice on alignment unless `time_vendor` is empty,
+/// then the failures and the counts.
+void print_summary(const std::vector<Case>& cases, const VendorTimer& time_vendor,
+                   std::ostream& out);
 
 }  // namespace tcbench

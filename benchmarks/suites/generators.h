@@ -16,6 +16,15 @@ void add_gemv_sweep(Problems& problems);
 void add_gemv_llm(Problems& problems);
 void add_gemv_edge(Problems& problems);
 
+void add_gemm_quick(Problems& problems);
+void add_gemm_sweep(Problems& problems);
+void add_gemm_llm(Problems& problems);
+void add_gemm_edge(Problems& problems);
+void add_gemm_random(Problems& problems);
+
+/// Each dimension is log-uniform in 16...16384; in every other problem all are multiples of 8.
+Problems random_gemms(int count, uint64_t seed);
+
 /// A transformer's linear layer.
 struct Projection {
   int64_t outputs, inputs;

@@ -25,8 +25,9 @@ struct Suite {
 
 const std::vector<Suite>& suites() {
   static const std::vector<Suite> all{
-      {"quick", {add_gemv_quick}}, {"headline", {add_headline}}, {"sweep", {add_gemv_sweep}},
-      {"llm", {add_gemv_llm}},     {"edge", {add_gemv_edge}},
+      {"quick", {add_gemv_quick, add_gemm_quick}}, {"headline", {add_headline}},
+      {"sweep", {add_gemv_sweep, add_gemm_sweep}}, {"llm", {add_gemv_llm, add_gemm_llm}},
+      {"edge", {add_gemv_edge, add_gemm_edge}},    {"random", {add_gemm_random}},
   };
   return all;
 }

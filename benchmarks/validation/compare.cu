@@ -24,7 +24,7 @@ struct CompareOutput {
     const double kept = beta == 0 ? 0 : beta * filled_value(out, old_values, out_row, out_col);
     const double expected = scaled + kept;
 
-    const double q = fabs(alpha) * sqrt(panel.squares[index]);
+    const double q = panel.squares == nullptr ? 0 : fabs(alpha) * sqrt(panel.squares[index]);
     double slack = tolerance * q;
     // A kernel may scale the sum, its parts or an input, and may or may not fuse the addition.
     if (scaling_rounds) slack += 0x1p-22 * (fabs(scaled) + 4 * q + fabs(kept)) + FLT_MIN;
@@ -58,14 +58,21 @@ bool is_power_of_two(float value) {
   return std::fabs(std::frexp(value, &exponent)) == 0.5F;
 }
 
+bool scaling_rounds(const Workload& workload) {
+  return workload.beta != 0 || !is_power_of_two(workload.alpha);
+}
+
 }  // namespace
+
+bool needs_squares(const Workload& workload, const Probe& probe) {
+  return probe.tolerance > 0 || scaling_rounds(workload);
+}
 
 Comparison compare(const Device& device, const Workload& workload, const Probe& probe,
                    const Arena& out, const Panel& panel) {
-  const bool scaling_rounds = workload.beta != 0 || !is_power_of_two(workload.alpha);
   return accumulate<Comparison>(device, panel.rows * panel.cols,
                                 CompareOutput{out, panel, probe.out, workload.alpha, workload.beta,
-                                              probe.tolerance, scaling_rounds});
+                                              probe.tolerance, scaling_rounds(workload)});
 }
 
 }  // namespace tcbench

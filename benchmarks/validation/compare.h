@@ -18,6 +18,9 @@ struct Comparison {
   }
 };
 
+/// Whether any error is allowed, which takes the panel's squares to scale.
+bool needs_squares(const Workload& workload, const Probe& probe);
+
 /// Holds the panel's part of every copy of `out` against the reference.
 Comparison compare(const Device& device, const Workload& workload, const Probe& probe,
                    const Arena& out, const Panel& panel);

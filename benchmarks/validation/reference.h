@@ -11,7 +11,10 @@ struct Panel {
   int64_t first_row = 0, first_col = 0;
   int64_t rows = 0, cols = 0;
   double* sums = nullptr;
-  double* squares = nullptr;
+  double* squares = nullptr;  ///< Null where they are not needed.
+  /// Room for `scratch_depth` fp64 elements of the inputs for each row and each column.
+  double* scratch = nullptr;
+  int64_t scratch_depth = 0;
 };
 
 /// The reference's memory, which is bounded whatever the problem's size.
@@ -25,7 +28,7 @@ class ReferenceMemory {
 
  private:
   MatrixShape out_;
-  double* memory_;
+  Panel largest_;
 };
 
 /// Fills `panel` from the inputs, as they are stored. Each operation has an overload.

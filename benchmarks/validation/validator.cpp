@@ -84,7 +84,8 @@ class Trial {
 
   double check_outputs() const {
     Comparison total;
-    for (const Panel& panel : testbed_.reference_memory().panels()) {
+    for (Panel panel : testbed_.reference_memory().panels()) {
+      if (!needs_squares(testbed_.workload(), probe_)) panel.squares = nullptr;
       // All sets hold the same data, so one reference serves them all.
       std::visit(
           [&](const auto& problem) {

@@ -37,8 +37,8 @@ Plan plan(const Matmul& problem, const DeviceInfo& /*device*/) {
   return {.run = [=](const Operands& operands, cudaStream_t) { function(problem, operands); }};
 }
 
-const Registration kGemv(MatmulKernel{
-    .op = Op::gemv, .name = "best", .processor = Processor::cpu, .plan = plan});
+const MatmulRegistration kRegistration(MatmulKernel{
+    .name = "best", .processor = Processor::cpu, .plan = plan});
 
 }  // namespace
 }  // namespace tcbench::cpu

@@ -25,11 +25,8 @@ Plan plan(const Matmul& problem, const DeviceInfo& /*device*/) {
   return {.run = [=](const Operands& operands, cudaStream_t) { multiply(problem, operands); }};
 }
 
-const Registration kGemv(MatmulKernel{.op = Op::gemv,
-                                      .name = "naive",
-                                      .processor = Processor::cpu,
-                                      .role = Role::baseline,
-                                      .plan = plan});
+const MatmulRegistration kRegistration(MatmulKernel{
+    .name = "naive", .processor = Processor::cpu, .role = Role::baseline, .plan = plan});
 
 }  // namespace
 }  // namespace tcbench::cpu

@@ -17,11 +17,11 @@ inline constexpr bool kHasTensorCores =
     true;
 #endif
 
-#define TCBENCH_MMA_16X8X16(TYPE)                                            \
-  asm("mma.sync.aligned.m16n8k16.row.col.f32." TYPE "." TYPE                 \
-      ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])           \
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
+#define TCBENCH_MMA_16X8X16(TYPE)                                                     \
+  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." TYPE "." TYPE                 \
+               ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+               : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])           \
+               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
 
 /// sums(16 x 8) += a(16 x 16) * b(16 x 8). With g = lane / 4 and t = lane % 4, a lane holds pairs:
 ///
@@ -49,5 +49,21 @@ __device__ void mma_16x8x16(float (&sums)[4], const uint32_t (&a)[4], const uint
 }
 
 #undef TCBENCH_MMA_16X8X16
+
+/// Loads four 8 x 8 matrices from shared memory; lanes 8i to 8i + 7 name the rows of matrix i.
+template <bool Transposed>
+__device__ void load_matrices(uint32_t (&words)[4], uint32_t address) {
+  if constexpr (Transposed) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(address)
+                 : "memory");
+  } else {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(address)
+                 : "memory");
+  }
+}
 
 }  // namespace tcbench

@@ -26,6 +26,17 @@ struct alignas(kPacketBytes) Packet {
     }
   }
 
+  /// The first `count` elements, and zeros after them.
+  __device__ Packet first(int count) const {
+    Packet kept;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const int dropped_bits = max(32 * (i + 1) - count * 8 * int{sizeof(T)}, 0);
+      kept.words[i] = words[i] & __funnelshift_rc(~0U, 0, dropped_bits);
+    }
+    return kept;
+  }
+
   /// Lets a kernel treat an aligned packet as it treats a Straddle.
   __device__ const Packet& extract(int /*bytes*/) const { return *this; }
 };
@@ -58,18 +69,41 @@ __device__ Packet<T> load_streaming(const T* source) {
 #endif
 }
 
+#define TCBENCH_LOAD_IF(QUALIFIERS)                                                   \
+  Packet<T> packet{};                                                                 \
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global" QUALIFIERS        \
+               ".v4.u32 {%0, %1, %2, %3}, [%4]; }"                                    \
+               : "+r"(packet.words[0]), "+r"(packet.words[1]), "+r"(packet.words[2]), \
+                 "+r"(packet.words[3])                                                \
+               : "l"(source), "r"(int{wanted}));                                      \
+  return packet
+
+/// Zeros unless `wanted`, with no branch.
+template <class T>
+__device__ Packet<T> load_cached_if(bool wanted, const T* source) {
+  TCBENCH_LOAD_IF("");
+}
+
+/// The same for data that is read once: it skips L1 and is first to leave L2.
+template <class T>
+__device__ Packet<T> load_streaming_if(bool wanted, const T* source) {
+  TCBENCH_LOAD_IF(".L1::no_allocate.L2::128B");
+}
+
+#undef TCBENCH_LOAD_IF
+
 /// Stops the compiler from holding back the loads above until earlier ones have been used.
 __device__ inline void keep_loads_together() { __syncwarp(__activemask()); }
 
-/// The first `count` elements at any address, and zeros after them.
+/// The elements [first, count) at any address, and zeros around them.
 template <class T>
-__device__ Packet<T> load_elementwise(const T* source, int64_t count) {
+__device__ Packet<T> load_elementwise(const T* source, int64_t count, int first = 0) {
   using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint16_t>;
   constexpr int kPerWord = 4 / sizeof(T);
   Packet<T> packet{};
 #pragma unroll
   for (int i = 0; i < Packet<T>::kSize; ++i) {
-    const uint32_t bits = i < count ? reinterpret_cast<const Bits*>(source)[i] : 0;
+    const uint32_t bits = i >= first && i < count ? reinterpret_cast<const Bits*>(source)[i] : 0;
     packet.words[i / kPerWord] |= bits << (i % kPerWord * 16);
   }
   return packet;
@@ -96,6 +130,23 @@ struct Straddle {
   __device__ static Straddle load(const T* source) {
     const T* aligned = source - misalignment(source) / sizeof(T);
     return {load_cached(aligned), load_cached(aligned + Packet<T>::kSize)};
+  }
+
+  /// For the first `count` elements at `source`, in a buffer that spans [begin, end). It reads
+  /// nothing outside the buffer, and nothing at all if `count` is not positive.
+  __device__ static Straddle load_within(const T* source, int count, const T* begin, const T* end) {
+    constexpr int kSize = Packet<T>::kSize;
+    const int skipped = misalignment(source) / sizeof(T);
+    const T* aligned = source - skipped;
+    Straddle straddle{};
+    if (count > 0 && (aligned < begin || aligned + 2 * kSize > end)) [[unlikely]] {
+      straddle.low = load_elementwise(aligned, skipped + count, skipped);
+      straddle.high = load_elementwise(aligned + kSize, skipped + count - kSize);
+    } else {
+      if (count > 0) straddle.low = load_cached(aligned);
+      if (count > 0 && skipped + count > kSize) straddle.high = load_cached(aligned + kSize);
+    }
+    return straddle;
   }
 
   /// The packet that starts `bytes` into `low`. Selects, not indexes, keep it in registers.

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "kernels/gemm/tiling.h"
+
+namespace tcbench::gemm {
+
+/// Which kernel `best` runs, and how.
+struct Choice {
+  enum class Path { gemv, simt, mma_pipelined, mma_unaligned, mma_skinny, wgmma };
+  Path path;
+  Tiling tiling{};  ///< For wgmma. mma_unaligned takes its splits.
+};
+
+Choice choose(const Matmul& problem, const DeviceInfo& device);
+
+}  // namespace tcbench::gemm

@@ -1,0 +1,152 @@
+// Rung 4: everything overlaps. cp.async fills a ring of swizzled tiles steps ahead, ldmatrix
+// loads fragments one instruction ahead, and each warp multiplies 64 x 64 of C with mma.sync.
+// This is the fast path from sm_80 on, except on Hopper.
+
+#include "kernels/gemm/output.cuh"
+#include "kernels/gemm/rungs.h"
+#include "kernels/gemm/swizzled_tile.cuh"
+#include "kernels/gemm/variants.cuh"
+#include "kernels/registry.h"
+
+namespace tcbench::gemm {
+namespace {
+
+constexpr int kWarpSide = 64;
+constexpr int kCols = 128;
+
+/// Only sm_90 and sm_100 have the shared memory for the larger tile.
+__host__ __device__ constexpr int rows_for(int arch) {
+  return arch >= 90 && arch < 110 ? 256 : 128;
+}
+__host__ __device__ constexpr int stages_for(int rows) { return rows == 256 ? 4 : 3; }
+#ifdef __CUDA_ARCH__
+constexpr int kRows = rows_for(__CUDA_ARCH__ / 10);
+#else
+constexpr int kRows = rows_for(0);
+#endif
+constexpr int kParts = kStepDepth / 16;
+
+/// Starts the copies of the last step, which alone can reach past the end of K or of the buffer.
+/// It goes first, because copies of variable size would crowd the main loop.
+template <class Cursor>
+__device__ void copy_last_step(Cursor cursor, int steps, uint32_t tile) {
+  cursor.advance(steps - 1);
+#pragma unroll
+  for (int i = 0; i < Cursor::kPackets; ++i)
+    copy_async(tile + cursor.offset(i), cursor.source(i), 2 * cursor.count(i));
+}
+
+/// Starts a part of another step's copies. Past M or N the tile holds garbage, which only spoils
+/// sums that are never stored.
+template <class Cursor>
+__device__ void copy_part_of_step(const Cursor& cursor, bool wanted, uint32_t tile, int part) {
+#pragma unroll
+  for (int i = 0; i < Cursor::kPackets; ++i) {
+    if (i * (kParts - 1) / Cursor::kPackets != part) continue;
+    copy_async_if(wanted && cursor.is_inside(i), tile + cursor.offset(i), cursor.near_source(i));
+  }
+}
+
+template <class T, bool AlongKA, bool AlongKB>
+__global__ void __launch_bounds__(kRows, 256 / kRows)
+    mma_pipelined(Product product, Schedule schedule) {
+#if __CUDA_ARCH__ >= 800
+  constexpr int kThreads = kRows, kStages = stages_for(kRows);
+  constexpr int kStageBytes = (kRows + kCols) * kLineBytes;
+  extern __shared__ __align__(128) float ring[];
+  const Work work = schedule[blockIdx.x];
+  const int64_t first_row = int64_t{work.tile_m} * kRows, first_col = int64_t{work.tile_n} * kCols;
+  const unsigned warp = threadIdx.x / kWarpSize, row = warp / 2 * kWarpSide,
+                 col = warp % 2 * kWarpSide;
+  TileCursor<AlongKA, kRows, kThreads> a(product.a, first_row, work);
+  TileCursor<AlongKB, kCols, kThreads> b(product.b, first_col, work);
+
+  // A step's copies start in three parts, spread between the products.
+  const auto copy_part = [&](int step, uint32_t stage, int part) {
+    copy_part_of_step(a, step < work.steps, stage, part);
+    copy_part_of_step(b, step < work.steps, stage + kRows * kLineBytes, part);
+    if (part < kParts - 2) return;
+    commit_copies();
+    a.advance();
+    b.advance();
+  };
+  const uint32_t first_stage = shared_address(ring),
+                 last_stage = first_stage + (kStages - 1) * kStageBytes;
+
+  wait_for_previous_kernel();
+  copy_last_step(a, work.steps, first_stage);
+  copy_last_step(b, work.steps, first_stage + kRows * kLineBytes);
+  commit_copies();
+#pragma unroll
+  for (int step = 1; step < kStages - 1; ++step) {
+#pragma unroll
+    for (int part = 0; part < kParts - 1; ++part)
+      copy_part(step, first_stage + step * kStageBytes, part);
+  }
+  wait_for_copies<kStages - 2>();
+  __syncthreads();
+
+  using Fragments = WarpFragments<T, AlongKA, AlongKB, kWarpSide>;
+  float sums[Fragments::kSums] = {};
+  Fragments fragments[2];
+  uint32_t reading = first_stage, writing = last_stage;
+  const uint32_t a_offset = Fragments::a_offset(row),
+                 b_offset = kRows * kLineBytes + Fragments::b_offset(col);
+  fragments[0].load(reading + a_offset, reading + b_offset, 0);
+#pragma unroll 1
+  for (int step = 0; step < work.steps; ++step) {
+#pragma unroll
+    for (int part = 0; part < kParts; ++part) {
+      if (part == kParts - 1) {  // This step's last fragments are in registers: move on.
+        wait_for_copies<kStages - 2>();
+        __syncthreads();
+        writing = reading;
+        reading = reading == last_stage ? first_stage : reading + kStageBytes;
+      }
+      fragments[part % 2].multiply(sums, [&](int share) {
+        if (share < Fragments::kBlocks) {
+          fragments[(part + 1) % 2].load(share, reading + a_offset, reading + b_offset,
+                                         (part + 1) % kParts * 16);
+        } else if (share == Fragments::kBlocks + 1 && part < kParts - 1) {
+          copy_part(step + kStages - 1, writing, part);
+        }
+      });
+    }
+  }
+  allow_next_kernel();
+
+  wait_for_copies<0>();
+  __syncthreads();
+  store_warp_tile<kWarpSide / kPatchRows>(product.c, first_row + row, first_col + col, work.split,
+                                          sums, ring + warp * kPatchRows * kPatchCols);
+#endif
+}
+
+const Registration kRegistration(MatmulKernel{
+    .op = Op::gemm,
+    .name = "mma_pipelined",
+    .supports = mma_pipelined_refusal,
+    .plan = [](const Matmul& problem, const DeviceInfo& device) {
+      return plan_mma_pipelined(problem, device, Start::in_order);
+    }});
+
+}  // namespace
+
+Refusal mma_pipelined_refusal(const Matmul& problem, const DeviceInfo& device) {
+  if (std::max(problem.lda, problem.ldb) > INT32_MAX) {
+    return "takes leading dimensions below 2^31 only";
+  }
+  const Refusal refusal = needs_tensor_core_inputs(problem, device);
+  return refusal ? refusal : needs_arch(80, device);
+}
+
+Plan plan_mma_pipelined(const Matmul& problem, const DeviceInfo& device, Start start) {
+  const int rows = rows_for(device.arch);
+  const TileKernel kernel = pick_variant(
+      problem, []<class T>(T, auto a, auto b) -> TileKernel { return mma_pipelined<T, a(), b()>; });
+  return plan_tiles(problem, device, {.aligned_inputs = true, .start = start}, kernel,
+                    filling_schedule(problem, {rows, kCols, kStepDepth}, device.sm_count), rows,
+                    stages_for(rows) * (rows + kCols) * kLineBytes);
+}
+
+}  // namespace tcbench::gemm

@@ -1,0 +1,115 @@
+// A specialist for inputs that are not 16-byte aligned, where repacking them would cost as much as
+// the product: small problems, and thin ones. It aligns each packet in registers on its way to
+// shared memory. It needs no cp.async, so it is also the fast path on sm_75.
+
+#include "kernels/gemm/cost_model.h"
+#include "kernels/gemm/output.cuh"
+#include "kernels/gemm/rungs.h"
+#include "kernels/gemm/swizzled_tile.cuh"
+#include "kernels/gemm/variants.cuh"
+#include "kernels/registry.h"
+
+namespace tcbench::gemm {
+namespace {
+
+constexpr int kSide = kUnalignedTile.rows, kWarpSide = kSide / 2;
+constexpr int kThreads = 4 * kWarpSize;
+constexpr int kTileBytes = kSide * kLineBytes;
+
+/// A thread's share of one input's next tile, while it is in flight.
+template <bool AlongK>
+struct Prefetch {
+  using Cursor = TileCursor<AlongK, kSide, kThreads>;
+  Cursor cursor;
+  Straddle<half> loaded[Cursor::kPackets];
+
+  __device__ void load(const Input& input) {
+    const auto* begin = static_cast<const half*>(input.data);
+    const half* end = begin + input.span();
+    // One test for all packets keeps their loads together; only a buffer's ends fail it.
+    if (cursor.source(0) >= begin + 8 && cursor.source(Cursor::kPackets - 1) + 16 <= end) {
+#pragma unroll
+      for (int i = 0; i < Cursor::kPackets; ++i) loaded[i] = Straddle<half>::load(cursor.source(i));
+    } else {
+#pragma unroll
+      for (int i = 0; i < Cursor::kPackets; ++i) {
+        loaded[i] = Straddle<half>::load_within(cursor.source(i), cursor.count(i), begin, end);
+      }
+    }
+  }
+
+  __device__ void store(std::byte* tile) {
+    // The thread's lines are 16 apart, and so are all misaligned alike.
+    const int shift = misalignment(cursor.source(0));
+#pragma unroll
+    for (int i = 0; i < Cursor::kPackets; ++i) {
+      *reinterpret_cast<Packet<half>*>(tile + Cursor::offset(i)) =
+          loaded[i].extract(shift).first(cursor.count(i));
+    }
+    cursor.advance();
+  }
+};
+
+template <bool AlongKA, bool AlongKB>
+__global__ void __launch_bounds__(kThreads, kUnalignedBlocksPerSm)
+    mma_unaligned(Product product, Schedule schedule) {
+  __shared__ alignas(128) std::byte tiles[2][2 * kTileBytes];
+  const Work work = schedule[blockIdx.x];
+  const int64_t first_row = int64_t{work.tile_m} * kSide, first_col = int64_t{work.tile_n} * kSide;
+  const unsigned warp = threadIdx.x / kWarpSize, row = warp / 2 * kWarpSide,
+                 col = warp % 2 * kWarpSide;
+  Prefetch<AlongKA> a{{product.a, first_row, work}};
+  Prefetch<AlongKB> b{{product.b, first_col, work}};
+
+  float sums[kWarpSide * kWarpSide / kWarpSize] = {};
+  const auto multiply = [&]<class T>(T, uint32_t stage) {
+#pragma unroll
+    for (int k = 0; k < kStepDepth; k += 16) {
+      WarpFragments<T, AlongKA, AlongKB, kWarpSide> fragments;
+      fragments.load(stage + fragments.a_offset(row), stage + kTileBytes + fragments.b_offset(col),
+                     k);
+      fragments.multiply(sums, [](int) {});
+    }
+  };
+
+  wait_for_previous_kernel(a.cursor.source(0), misalignment(b.cursor.source(0)));
+#pragma unroll 1
+  for (int step = 0;; ++step) {  // Loads this step while it multiplies the one before.
+    if (step < work.steps) {
+      a.load(product.a);
+      b.load(product.b);
+    }
+    if (step > 0) {
+      const uint32_t stage = shared_address(tiles[(step - 1) % 2]);
+      product.element == Element::f16 ? multiply(half{}, stage) : multiply(bfloat16{}, stage);
+    }
+    if (step == work.steps) break;
+    a.store(tiles[step % 2]);
+    b.store(tiles[step % 2] + kTileBytes);
+    __syncthreads();
+  }
+  allow_next_kernel();
+  store_warp_tile<1>(product.c, first_row + row, first_col + col, work.split, sums,
+                     reinterpret_cast<float*>(tiles[work.steps % 2] + warp * kPatchBytes));
+}
+
+const Registration kRegistration(MatmulKernel{
+    .op = Op::gemm,
+    .name = "mma_unaligned",
+    .supports = needs_tensor_core_inputs,
+    .plan = [](const Matmul& problem, const DeviceInfo& device) {
+      return plan_mma_unaligned(problem, device, cheapest_unaligned(problem, device).splits,
+                                Start::in_order);
+    }});
+
+}  // namespace
+
+Plan plan_mma_unaligned(const Matmul& problem, const DeviceInfo& device, int splits, Start start) {
+  // The loads dwarf the products in code size, so both types share a kernel.
+  const TileKernel kernel = pick_variant(
+      problem, [](auto, auto a, auto b) -> TileKernel { return mma_unaligned<a(), b()>; });
+  return plan_tiles(problem, device, {.start = start}, kernel,
+                    tile_schedule(problem, kUnalignedTile, splits), kThreads);
+}
+
+}  // namespace tcbench::gemm

@@ -1,0 +1,110 @@
+#pragma once
+
+// Stores sums to any output, whatever its type, alignment, alpha and beta.
+
+#include "kernels/gemm/product.h"
+#include "kernels/launch.cuh"
+#include "utils/element.h"
+
+namespace tcbench::gemm {
+
+template <class Function>
+__device__ void with_output_type(const Output& c, Function function) {
+  if (c.element == Element::f32) return function(float{});
+  c.element == Element::f16 ? function(half{}) : function(bfloat16{});
+}
+
+template <class T, int Count>
+__device__ void store_series_as(const Output& c, int64_t first, int64_t stride, int count,
+                                float (&sums)[Count]) {
+  T* const target = static_cast<T*>(c.data) + first;
+#pragma unroll
+  for (float& sum : sums) sum *= c.alpha;
+  if (c.beta != 0) {  // All loads come before the first store, so that their latencies overlap.
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      sums[i] += c.beta * static_cast<float>(i < count ? target[i * stride] : T{});
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < Count; ++i) {
+    if (i < count) target[i * stride] = static_cast<T>(sums[i]);
+  }
+}
+
+/// Stores the first `count` sums, `stride` elements apart.
+template <int Count>
+__device__ void store_series(const Output& c, int64_t first, int64_t stride, int count,
+                             float (&sums)[Count]) {
+  with_output_type(c, [&]<class T>(T) { store_series_as<T>(c, first, stride, count, sums); });
+}
+
+// The tensor-core kernels compute C transposed, with N on the instruction's row side. A lane's two
+// neighbouring sums are then neighbours in memory too. A warp stores a patch of 32 rows by
+// 16 columns at a time, through shared memory, where it lies as swizzled 128-byte lines.
+inline constexpr int kPatchRows = 32;
+inline constexpr int kPatchCols = 16;
+inline constexpr int kPatchBytes = kPatchRows * kPatchCols * sizeof(float);
+
+__device__ inline int patch_index(int row, int col) {
+  return col * kPatchRows + (row ^ col % 8 * 4);
+}
+
+/// `sums` are four 16 x 8 blocks, as `mma_16x8x16` leaves them.
+__device__ inline void stage_patch(float* patch, const float* sums, float scale = 1) {
+  const int g = threadIdx.x % kWarpSize / 4, t = threadIdx.x % 4;
+#pragma unroll
+  for (int i = 0; i < 8; ++i) {
+    *reinterpret_cast<float2*>(patch + patch_index(i / 2 * 8 + 2 * t, g + i % 2 * 8)) = {
+        scale * sums[2 * i], scale * sums[2 * i + 1]};
+  }
+}
+
+/// Stores a staged patch that lies wholly inside an aligned output, four rows a lane.
+template <class T>
+__device__ void store_whole_patch(const Output& c, int64_t first, const float* patch) {
+  struct alignas(4 * sizeof(T)) Four {
+    T values[4];
+  };
+  const int row = threadIdx.x % 8 * 4;
+#pragma unroll
+  for (int i = 0; i < kPatchCols; i += 4) {
+    const int col = i + threadIdx.x % kWarpSize / 8;
+    const float4 sums = *reinterpret_cast<const float4*>(patch + patch_index(row, col));
+    *reinterpret_cast<Four*>(static_cast<T*>(c.data) + first + col * c.ld + row) = {
+        {T(c.alpha * sums.x), T(c.alpha * sums.y), T(c.alpha * sums.z), T(c.alpha * sums.w)}};
+  }
+}
+
+/// Stores a warp's sums, which are `PatchesAcross` patches along M, and so on along N.
+template <int PatchesAcross, int Count>
+__device__ void store_warp_tile(const Output& c, int64_t first_row, int64_t first_col, int split,
+                                const float (&sums)[Count], float* patch) {
+  const int lane = threadIdx.x % kWarpSize;
+  const bool plain = c.beta == 0 && reinterpret_cast<uintptr_t>(c.data) % 16 == 0 && c.ld % 4 == 0;
+  // Not unrolled, to keep the code short; the inner loop turns `current` into a constant.
+#pragma unroll 1
+  for (int current = 0; current < Count / 16; ++current) {
+    const int64_t row = first_row + current % PatchesAcross * kPatchRows;
+    const int64_t col = first_col + current / PatchesAcross * kPatchCols;
+    if (row >= c.m || col >= c.n) continue;
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < Count / 16; ++i) {
+      if (i == current) stage_patch(patch, sums + 16 * i);
+    }
+    __syncwarp();
+    if (plain && row + kPatchRows <= c.m && col + kPatchCols <= c.n) {
+      with_output_type(
+          c, [&]<class T>(T) { store_whole_patch<T>(c, c.index(row, col, split), patch); });
+      continue;
+    }
+    float across[kPatchCols];
+#pragma unroll
+    for (int i = 0; i < kPatchCols; ++i) across[i] = patch[patch_index(lane, i)];
+    const int count = row + lane < c.m ? min(c.n - col, int64_t{kPatchCols}) : 0;
+    store_series(c, c.index(row + lane, col, split), c.ld, count, across);
+  }
+}
+
+}  // namespace tcbench::gemm

@@ -1,0 +1,64 @@
+#pragma once
+
+// A GEMM as its kernels see it. A and B look alike: `extent` rows of A or columns of B, by K.
+
+#include <functional>
+
+#include "kernels/kernel.h"
+#include "kernels/start.h"
+
+namespace tcbench::gemm {
+
+/// An input, stored as lines that are `ld` elements apart.
+struct Input {
+  const void* data;
+  int64_t extent, depth, ld;
+  bool along_k;  ///< Whether the lines run along K.
+
+  TCBENCH_HOST_DEVICE int64_t length() const { return along_k ? depth : extent; }
+  TCBENCH_HOST_DEVICE int64_t lines() const { return along_k ? extent : depth; }
+  TCBENCH_HOST_DEVICE int64_t span() const { return (lines() - 1) * ld + length(); }
+  TCBENCH_HOST_DEVICE int64_t index(int64_t position, int64_t k) const {
+    return along_k ? position * ld + k : k * ld + position;
+  }
+};
+
+/// Where sums go: C, or, where K is split, one fp32 matrix of partial sums for each split.
+struct Output {
+  void* data;
+  Element element;
+  float alpha, beta;
+  int64_t m, n, ld;
+
+  TCBENCH_HOST_DEVICE int64_t index(int64_t row, int64_t col, int split) const {
+    return (split * n + col) * ld + row;
+  }
+};
+
+struct Product {
+  Element element;  ///< Of the inputs.
+  Input a, b;
+  Output c;
+};
+
+/// Enqueues the kernel that multiplies. `dependent` asks for a dependent launch.
+using Multiply = std::function<void(const Product&, bool dependent, cudaStream_t)>;
+
+/// What a multiplying kernel needs around it.
+struct Needs {
+  bool aligned_inputs = false;  ///< An input whose lines are not 16-byte aligned is repacked first.
+  int splits = 1;               ///< With more than one, a last kernel adds the partial sums.
+  Start start = Start::in_order;
+};
+
+Plan plan_product(const Matmul& problem, const DeviceInfo& device, const Needs& needs,
+                  Multiply multiply);
+
+/// Whole 128-byte lines, which the copy engine moves fastest, unless that wastes much.
+constexpr int64_t repacked_ld(int64_t length) { return round_up(length, length < 256 ? 8 : 64); }
+
+inline bool needs_repacking(const Matmul& problem, const MatrixShape& operand) {
+  return problem.column_alignment(operand) < 16;
+}
+
+}  // namespace tcbench::gemm

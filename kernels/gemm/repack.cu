@@ -1,0 +1,64 @@
+#include "kernels/gemm/repack.h"
+#include "kernels/launch.cuh"
+#include "kernels/ptx/packet.cuh"
+
+namespace tcbench::gemm {
+namespace {
+
+constexpr int kThreads = 256;
+constexpr int kSize = Packet<half>::kSize;
+
+/// A thread writes `PerThread` aligned packets.
+template <int PerThread>
+__global__ void __launch_bounds__(kThreads)
+    repack_kernel(Repacking first, Repacking second, unsigned first_blocks) {
+  const bool is_first = blockIdx.x < first_blocks;
+  const Repacking job = is_first ? first : second;
+  const int64_t block = is_first ? blockIdx.x : blockIdx.x - first_blocks;
+  const auto* begin = static_cast<const half*>(job.source.data);
+  const int64_t per_line = job.ld / kSize;
+
+  const half* sources[PerThread];
+  int counts[PerThread];
+#pragma unroll
+  for (int i = 0; i < PerThread; ++i) {
+    const int64_t packet = (block * PerThread + i) * kThreads + threadIdx.x;
+    const int64_t line = packet / per_line, start = (packet - line * per_line) * kSize;
+    sources[i] = begin + line * job.source.ld + start;
+    counts[i] = line < job.source.lines() ? min(job.source.length() - start, int64_t{kSize}) : 0;
+  }
+  allow_next_kernel();
+  wait_for_previous_kernel(sources[PerThread - 1]);
+
+  Straddle<half> loaded[PerThread];
+#pragma unroll
+  for (int i = 0; i < PerThread; ++i) {
+    loaded[i] =
+        Straddle<half>::load_within(sources[i], counts[i], begin, begin + job.source.span());
+  }
+  auto* target =
+      static_cast<Packet<half>*>(job.target) + block * PerThread * kThreads + threadIdx.x;
+#pragma unroll
+  for (int i = 0; i < PerThread; ++i) {
+    // What follows a line's end is never read.
+    if (counts[i] > 0) target[i * kThreads] = loaded[i].extract(misalignment(sources[i]));
+  }
+}
+
+int64_t packets(const Repacking& job) { return job.ld / kSize * job.source.lines(); }
+
+}  // namespace
+
+void repack(const Repacking& first, const Repacking& second, bool dependent, cudaStream_t stream) {
+  const bool small =
+      packets(first) + packets(second) < 1 << 18;  // Then latency is all that counts.
+  const int per_block = kThreads * (small ? 1 : 2);
+  const int64_t first_blocks = ceil_div(packets(first), per_block);
+  const Launch shape{.grid = dim3(first_blocks + ceil_div(packets(second), per_block)),
+                     .block = kThreads,
+                     .dependent = dependent};
+  launch(small ? repack_kernel<1> : repack_kernel<2>, shape, stream, first, second,
+         static_cast<unsigned>(first_blocks));
+}
+
+}  // namespace tcbench::gemm

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "utils/integers.h"
+
+namespace tcbench::gemm {
+
+/// One tile of C, and the steps along K that one block takes for it.
+struct Work {
+  int tile_m, tile_n;
+  int split;
+  int first_step, steps;
+};
+
+/// The order of the tiles. Those that run at the same time should form a square, so that they
+/// share their inputs in L2: the order snakes along N through bands of `band` tiles in M.
+///
+///           N ->
+///     M   0  2  4
+///     |   1  3  5      band = 2
+///     v  10  8  6
+///        11  9  7
+struct Schedule {
+  int tiles_m, tiles_n;
+  int band;
+  int steps;  ///< Along the whole of K.
+  int steps_per_split;
+  int splits;
+  Divisor by_tiles, by_band_tiles, by_band, by_last_band;
+
+  /// There may be fewer splits than `wanted_splits`, so that none is empty.
+  Schedule(int64_t m_tiles, int64_t n_tiles, int band_tiles, int64_t k_steps, int wanted_splits = 1)
+      : tiles_m(static_cast<int>(m_tiles)),
+        tiles_n(static_cast<int>(n_tiles)),
+        band(band_tiles < tiles_m ? band_tiles : tiles_m),
+        steps(static_cast<int>(k_steps)),
+        steps_per_split(static_cast<int>(ceil_div(k_steps, wanted_splits))),
+        splits(static_cast<int>(ceil_div(k_steps, steps_per_split))),
+        by_tiles(m_tiles * n_tiles),
+        by_band_tiles(band * n_tiles),
+        by_band(band),
+        by_last_band((tiles_m - 1) % band + 1) {}
+
+  TCBENCH_HOST_DEVICE int count() const { return tiles_m * tiles_n * splits; }
+
+  TCBENCH_HOST_DEVICE Work operator[](int index) const {
+    const int split = by_tiles.divide(index), tile = index - split * tiles_m * tiles_n;
+    const int which = by_band_tiles.divide(tile), within = tile - which * band * tiles_n;
+    const int left = tiles_m - which * band, height = left < band ? left : band;
+    const int along = left < band ? by_last_band.divide(within) : by_band.divide(within);
+    const int first_step = split * steps_per_split, steps_left = steps - first_step;
+    return {which * band + within - along * height, which % 2 == 0 ? along : tiles_n - 1 - along,
+            split, first_step, steps_left < steps_per_split ? steps_left : steps_per_split};
+  }
+};
+
+}  // namespace tcbench::gemm

@@ -1,0 +1,134 @@
+// Rung 1: CUDA cores. A block keeps slices of A and B in shared memory, and each thread a square of
+// sums in registers, so that every value loaded is used many times. It also serves f32.
+
+#include "kernels/gemm/output.cuh"
+#include "kernels/gemm/rungs.h"
+#include "kernels/gemm/variants.cuh"
+#include "kernels/registry.h"
+
+namespace tcbench::gemm {
+namespace {
+
+constexpr int kSide = 16;  // The block is kSide x kSide threads.
+constexpr int kThreads = kSide * kSide;
+constexpr int kQuad =
+    4 * kSide;  // A thread takes four neighbours from every kQuad rows or columns.
+constexpr int kDepth = 8;
+
+/// One step's share of an input, on its way from global to shared memory.
+template <class T, int Tile>
+struct Slice {
+  static constexpr int kCount = Tile * kDepth / kThreads;
+  static constexpr int kPitch = Tile + 4;  // Spreads a transposing store over the banks.
+  const T* source;
+  int position, k;  // Of the thread's first element; the others follow along K.
+  bool in_range;
+  T values[kCount];
+
+  __device__ Slice(const Input& input, int64_t first, int64_t first_k) {
+    constexpr int kPerLine = kDepth / kCount;
+    position = input.along_k ? threadIdx.x / kPerLine : threadIdx.x % Tile;
+    k = (input.along_k ? threadIdx.x % kPerLine : threadIdx.x / Tile) * kCount;
+    in_range = first + position < input.extent;
+    source = static_cast<const T*>(input.data) + input.index(first + position, first_k + k);
+  }
+
+  __device__ void load(const Input& input, int depth_left) {
+    const int64_t stride = input.index(0, 1);
+#pragma unroll
+    for (int i = 0; i < kCount; ++i)
+      values[i] = in_range && k + i < depth_left ? source[i * stride] : T{};
+    source += kDepth * stride;
+  }
+
+  __device__ void store(float* tile) const {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) tile[(k + i) * kPitch + position] = values[i];
+  }
+};
+
+template <class T, int Tile>
+__global__ void __launch_bounds__(kThreads, 2) simt_tiled(Product product, Schedule schedule) {
+  constexpr int kQuads = Tile / kQuad, kPitch = Slice<T, Tile>::kPitch;
+  __shared__ alignas(16) float a_tiles[2][kDepth * kPitch], b_tiles[2][kDepth * kPitch];
+  const Work work = schedule[blockIdx.x];
+  const int64_t first_row = int64_t{work.tile_m} * Tile, first_col = int64_t{work.tile_n} * Tile;
+  const int64_t first_k = int64_t{work.first_step} * kDepth;
+  const int last_depth =
+      min(product.a.depth - first_k - int64_t{work.steps - 1} * kDepth, int64_t{kDepth});
+  const int row = threadIdx.x % kSide * 4, col = threadIdx.x / kSide * 4;
+  Slice<T, Tile> a(product.a, first_row, first_k), b(product.b, first_col, first_k);
+  const auto load = [&](int steps_left) {
+    const int depth = steps_left > 1 ? kDepth : steps_left * last_depth;
+    a.load(product.a, depth);
+    b.load(product.b, depth);
+  };
+
+  wait_for_previous_kernel();
+  load(work.steps);
+  float sums[4 * kQuads][kQuads][4] = {};
+  for (int left = work.steps; left > 0; --left) {
+    float *a_tile = a_tiles[left % 2], *b_tile = b_tiles[left % 2];
+    a.store(a_tile);
+    b.store(b_tile);
+    __syncthreads();
+    load(left - 1);
+#pragma unroll
+    for (int k = 0; k < kDepth; ++k) {
+      alignas(16) float a_values[4 * kQuads], b_values[4 * kQuads];
+#pragma unroll
+      for (int q = 0; q < kQuads; ++q) {
+        reinterpret_cast<float4*>(a_values)[q] =
+            *reinterpret_cast<float4*>(a_tile + k * kPitch + q * kQuad + row);
+        reinterpret_cast<float4*>(b_values)[q] =
+            *reinterpret_cast<float4*>(b_tile + k * kPitch + q * kQuad + col);
+      }
+#pragma unroll
+      for (int j = 0; j < 4 * kQuads; ++j) {
+#pragma unroll
+        for (int i = 0; i < 4 * kQuads; ++i) sums[j][i / 4][i % 4] += a_values[i] * b_values[j];
+      }
+    }
+  }
+  allow_next_kernel();
+
+  const Output& c = product.c;
+#pragma unroll
+  for (int j = 0; j < 4 * kQuads; ++j) {
+#pragma unroll
+    for (int q = 0; q < kQuads; ++q) {
+      const int64_t at_row = first_row + q * kQuad + row,
+                    at_col = first_col + j / 4 * kQuad + col + j % 4;
+      const int count = at_col < c.n ? min(c.m - at_row, int64_t{4}) : 0;
+      if (c.element == Element::f32) {
+        store_series_as<float>(c, c.index(at_row, at_col, work.split), 1, count, sums[j][q]);
+      } else {
+        store_series_as<T>(c, c.index(at_row, at_col, work.split), 1, count, sums[j][q]);
+      }
+    }
+  }
+}
+
+const Registration kRegistration(MatmulKernel{
+    .op = Op::gemm,
+    .name = "simt_tiled",
+    .plan = [](const Matmul& problem, const DeviceInfo& device) {
+      return plan_simt(problem, device, Start::in_order);
+    }});
+
+}  // namespace
+
+Plan plan_simt(const Matmul& problem, const DeviceInfo& device, Start start) {
+  const bool large =
+      std::min(problem.m, problem.n) > kQuad &&
+      ceil_div(problem.m, 2 * kQuad) * ceil_div(problem.n, 2 * kQuad) >= device.sm_count;
+  const int tile = large ? 2 * kQuad : kQuad;
+  const TileKernel kernel = with_type(problem.input(), [&]<class T>(T) -> TileKernel {
+    return large ? simt_tiled<T, 2 * kQuad> : simt_tiled<T, kQuad>;
+  });
+  return plan_tiles(
+      problem, device, {.start = start}, kernel,
+      filling_schedule(problem, {tile, tile, kDepth}, (large ? 1 : 4) * device.sm_count), kThreads);
+}
+
+}  // namespace tcbench::gemm

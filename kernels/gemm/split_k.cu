@@ -1,0 +1,56 @@
+#include "kernels/gemm/output.cuh"
+#include "kernels/gemm/split_k.h"
+
+namespace tcbench::gemm {
+namespace {
+
+constexpr int kThreads = 256;
+constexpr int kBatch = 8;  // Loads in flight.
+
+__device__ void add(float4& sum, const float4& part) {
+  sum = {sum.x + part.x, sum.y + part.y, sum.z + part.z, sum.w + part.w};
+}
+
+/// threadIdx.x picks four rows of one column, and threadIdx.y a share of the splits.
+__global__ void __launch_bounds__(kThreads)
+    add_partials_kernel(Output partials, int splits, Output c) {
+  __shared__ float4 shares[kThreads];
+  const int64_t per_column = partials.ld / 4, per_split = per_column * c.n;
+  const int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  const int64_t col = index / per_column, row = (index - col * per_column) * 4;
+  const float4* source = static_cast<const float4*>(partials.data) + min(index, per_split - 1);
+  allow_next_kernel();
+  wait_for_previous_kernel(source, static_cast<int>(row));
+
+  float4 sum{};
+#pragma unroll 1
+  for (int first = threadIdx.y * kBatch; first < splits; first += blockDim.y * kBatch) {
+    float4 parts[kBatch];
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i)
+      parts[i] = first + i < splits ? source[(first + i) * per_split] : float4{};
+#pragma unroll
+    for (const float4& part : parts) add(sum, part);
+  }
+  if (blockDim.y > 1) {
+    shares[threadIdx.y * blockDim.x + threadIdx.x] = sum;
+    __syncthreads();
+    if (threadIdx.y > 0) return;
+    for (int y = 1; y < blockDim.y; ++y) add(sum, shares[y * blockDim.x + threadIdx.x]);
+  }
+  float sums[4] = {sum.x, sum.y, sum.z, sum.w};
+  if (col < c.n) store_series(c, c.index(row, col, 0), 1, min(c.m - row, int64_t{4}), sums);
+}
+
+}  // namespace
+
+void add_partials(const Output& partials, int splits, const Output& c, bool dependent,
+                  cudaStream_t stream) {
+  const int shares = power_of_two_within(2 * ceil_div(splits, kBatch) - 1, 1, 8);
+  const Launch shape{.grid = dim3(ceil_div(partials.ld / 4 * c.n, kThreads / shares)),
+                     .block = dim3(kThreads / shares, shares),
+                     .dependent = dependent};
+  launch(add_partials_kernel, shape, stream, partials, splits, c);
+}
+
+}  // namespace tcbench::gemm

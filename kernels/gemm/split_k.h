@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/gemm/product.h"
+
+namespace tcbench::gemm {
+
+/// Adds the splits' partial sums, in a fixed order, and stores them to `c`.
+void add_partials(const Output& partials, int splits, const Output& c, bool dependent,
+                  cudaStream_t stream);
+
+}  // namespace tcbench::gemm

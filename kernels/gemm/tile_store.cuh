@@ -1,0 +1,140 @@
+#pragma once
+
+// The overlapped epilogue. Each consumer warp has a ring of small buffers. It fills one, hands it
+// to TMA and goes on, so its last stores drain while it multiplies the next tile.
+
+#include "kernels/gemm/output.cuh"
+#include "kernels/gemm/swizzled_tile.cuh"
+#include "kernels/gemm/wgmma_tile.cuh"
+
+namespace tcbench::gemm {
+
+/// TMA writes whole 16-byte pieces, and cannot add beta * C.
+inline bool tma_can_store(const Output& c, int tile_rows, int splits) {
+  const int size = size_of(c.element);
+  const bool aligned = (reinterpret_cast<uintptr_t>(c.data) | c.ld * size) % 16 == 0;
+  const bool padding_is_safe = c.m * size % 16 == 0 || splits > 1;
+  return aligned && padding_is_safe && c.beta == 0 && tile_rows * size % kLineBytes == 0;
+}
+
+inline CUtensorMap output_map(const Output& c, int splits) {
+  const int size = size_of(c.element);
+  return make_tensor_map(
+      c.data, size,
+      {{c.m, 1, kLineBytes / size}, {c.n, c.ld, kPatchCols}, {splits, c.n * c.ld, 1}});
+}
+
+template <class T>
+__device__ uint32_t pack_pair(float first, float second) {
+  if constexpr (std::is_same_v<T, half>) {
+    return __builtin_bit_cast(uint32_t, static_cast<__half2_raw>(__floats2half2_rn(first, second)));
+  } else {
+    return __builtin_bit_cast(
+        uint32_t, static_cast<__nv_bfloat162_raw>(__floats2bfloat162_rn(first, second)));
+  }
+}
+
+/// As `stage_patch`, for 64 rows of a 16-bit type: eight 16 x 8 blocks.
+template <class T>
+__device__ void stage_narrow_patch(uint32_t patch, const float* sums, float scale) {
+  const int line = threadIdx.x % 16, packet = threadIdx.x % kWarpSize / 16;
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    const auto pair = [&](int j) {
+      return pack_pair<T>(scale * sums[8 * i + 2 * j], scale * sums[8 * i + 2 * j + 1]);
+    };
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
+                     patch + swizzled_offset(line, 2 * i + packet)),
+                 "r"(pair(0)), "r"(pair(1)), "r"(pair(2)), "r"(pair(3))
+                 : "memory");
+  }
+}
+
+/// A plain `if` would become a branch around every store.
+template <class T>
+__device__ void store_if(bool wanted, T* target, T value) {
+  if constexpr (std::is_same_v<T, float>) {
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p st.global.f32 [%0], %1; }" ::"l"(target),
+                 "f"(value), "r"(int{wanted}));
+  } else {
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p st.global.b16 [%0], %1; }" ::"l"(target),
+                 "h"(reinterpret_cast<uint16_t&>(value)), "r"(int{wanted}));
+  }
+}
+
+class WarpStore {
+ public:
+  /// `map` is null where TMA cannot store to `c`.
+  __device__ WarpStore(const Output& c, const CUtensorMap* map, uint32_t ring, int buffers)
+      : c_(c), map_(map), ring_(ring), buffers_(buffers) {}
+
+  template <int Count>
+  __device__ void store(const float (&sums)[Count], int row, int col, int split) {
+    if (col >= c_.n) return;
+    if (c_.beta != 0) {
+      store_warp_tile<Count / 16>(c_, row, col, split, sums, pointer_to(ring_));
+      return;
+    }
+    with_output_type(c_, [&]<class T>(T) {
+      map_ != nullptr ? store_by_tma<T>(sums, row, col, split)
+                      : store_by_element<T>(sums, row, col, split);
+    });
+  }
+
+  /// Before the block exits and its shared memory goes.
+  __device__ void drain() const { wait_for_store_sources<0>(); }
+
+ private:
+  __device__ static float* pointer_to(uint32_t address) {
+    return static_cast<float*>(__cvta_shared_to_generic(address));
+  }
+
+  /// As `store_warp_tile`, but unrolled: with so few warps, every instruction's latency shows.
+  template <class T, int Count>
+  __device__ void store_by_element(const float (&sums)[Count], int row, int col, int split) const {
+    const int lane = threadIdx.x % kWarpSize;
+    const int rows = c_.m - row - lane, cols = c_.n - col;
+    T* const first = static_cast<T*>(c_.data) + c_.index(row + lane, col, split);
+    float* const patch = pointer_to(ring_);
+#pragma unroll
+    for (int i = 0; i < Count / 16; ++i) {
+      __syncwarp();
+      stage_patch(patch, sums + 16 * i, c_.alpha);
+      __syncwarp();
+      T values[kPatchCols];
+#pragma unroll
+      for (int j = 0; j < kPatchCols; ++j) values[j] = T(patch[patch_index(lane, j)]);
+      if (i * kPatchRows >= rows) continue;
+      T* target = first + i * kPatchRows;
+#pragma unroll
+      for (int j = 0; j < kPatchCols; ++j, target += c_.ld) store_if(j < cols, target, values[j]);
+    }
+  }
+
+  template <class T, int Count>
+  __device__ void store_by_tma(const float (&sums)[Count], int row, int col, int split) {
+    constexpr int kRows = kLineBytes / sizeof(T), kSums = kRows / 2;
+#pragma unroll
+    for (int i = 0; i < Count / kSums; ++i) {
+      const uint32_t patch = ring_ + (next_++ & (buffers_ - 1)) * kPatchBytes;
+      buffers_ == 2 ? wait_for_store_sources<1>() : wait_for_store_sources<3>();
+      __syncwarp();
+      if constexpr (std::is_same_v<T, float>) {
+        stage_patch(pointer_to(patch), sums + i * kSums, c_.alpha);
+      } else {
+        stage_narrow_patch<T>(patch, sums + i * kSums, c_.alpha);
+      }
+      fence_async_proxy();
+      __syncwarp();
+      if (elect_one()) tma_store(*map_, row + i * kRows, col, split, patch);
+    }
+  }
+
+  const Output& c_;
+  const CUtensorMap* map_;
+  uint32_t ring_;
+  int buffers_;
+  int next_ = 0;
+};
+
+}  // namespace tcbench::gemm

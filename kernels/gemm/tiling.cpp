@@ -1,0 +1,74 @@
+#include "kernels/gemm/tiling.h"
+
+#include <algorithm>
+
+namespace tcbench::gemm {
+namespace {
+
+constexpr int kBandRows = 2048;  // About the side of the square that one wave covers.
+
+}  // namespace
+
+Schedule tile_schedule(const Matmul& problem, const TileShape& tile, int splits) {
+  // One band makes the writes to C run in order.
+  const int band = problem.k <= kSmallDepth ? INT32_MAX : std::max(kBandRows / tile.rows, 1);
+  return {ceil_div(problem.m, tile.rows), ceil_div(problem.n, tile.cols), band,
+          ceil_div(problem.k, tile.depth), splits};
+}
+
+Schedule filling_schedule(const Matmul& problem, const TileShape& tile, int wanted_blocks) {
+  const int64_t splits = std::min<int64_t>(wanted_blocks / tile_schedule(problem, tile).count(),
+                                           problem.k / (4 * int64_t{tile.depth}));
+  return tile_schedule(problem, tile, static_cast<int>(std::max<int64_t>(splits, 1)));
+}
+
+SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling) {
+  SharedLayout layout{};
+  layout.a_lines =
+      problem.trans_a ? tiling.rows : static_cast<int>(round_up(tiling.rows, kPanelLines));
+  // A thin B is not padded to the tile. wgmma reads on into whatever follows it, which only spoils
+  // sums that are never stored.
+  const int64_t thin = round_up(problem.n, int64_t{8} * tiling.cluster_m);
+  layout.b_lines =
+      problem.trans_b ? tiling.cols : static_cast<int>(std::min<int64_t>(tiling.cols, thin));
+
+  const Schedule schedule = cluster_schedule(problem, tiling);
+  const int clusters = launched_clusters(schedule, device, tiling);
+  const int64_t steps = ceil_div(schedule.count(), clusters) * schedule.steps_per_split;
+  const auto fixed_bytes = [&](int buffers) {
+    return SharedLayout::kBarrierBytes + tiling.cols / 16 * buffers * 2048;
+  };
+  // Around 100 KB of A in flight saturate memory; more only lets the blocks drift apart.
+  const int64_t wanted = std::min<int64_t>(
+      steps, layout.b_lines <= 16 && layout.a_lines >= 64 ? 10 : SharedLayout::kMostStages);
+  const auto stages_with = [&](int buffers) {
+    return static_cast<int>(std::min(
+        (device.shared_bytes_per_block - fixed_bytes(buffers)) / layout.stage_bytes(), wanted));
+  };
+  const bool stores_come_first = schedule.steps_per_split <= kSmallDepth / kStepDepth ||
+                                 (schedule.steps_per_split <= 32 && stages_with(4) >= 6);
+  layout.store_buffers = stores_come_first ? 4 : 2;
+  layout.stages = stages_with(layout.store_buffers);
+  layout.bytes = fixed_bytes(layout.store_buffers) + layout.stages * layout.stage_bytes();
+
+  // Blocks that are set up early take whatever room there is. If two fit an SM, some SMs get two of
+  // the same call and others none.
+  if (2 * clusters * tiling.cluster() > device.sm_count) {
+    layout.bytes =
+        std::max(layout.bytes, static_cast<int>(round_up(device.shared_bytes_per_block / 2, 1024)));
+  }
+  return layout;
+}
+
+Schedule cluster_schedule(const Matmul& problem, const Tiling& tiling) {
+  return tile_schedule(problem,
+                       {tiling.rows * tiling.cluster_m, tiling.cols * tiling.cluster_n, kStepDepth},
+                       tiling.splits);
+}
+
+int launched_clusters(const Schedule& schedule, const DeviceInfo& device, const Tiling& tiling) {
+  const int64_t waves = ceil_div(schedule.count(), std::max(device.sm_count / tiling.cluster(), 1));
+  return static_cast<int>(ceil_div(schedule.count(), waves));
+}
+
+}  // namespace tcbench::gemm

@@ -1,0 +1,65 @@
+#pragma once
+
+// How the GEMM kernels cut up a problem. Plain functions, tested with no GPU.
+
+#include <vector>
+
+#include "kernels/gemm/schedule.h"
+#include "utils/device_info.h"
+#include "utils/matmul.h"
+
+namespace tcbench::gemm {
+
+// See swizzled_tile.cuh.
+inline constexpr int kStepDepth = 64;
+inline constexpr int kLineBytes = 128;
+inline constexpr int kPanelLines = 64;
+
+/// Up to this K the inputs are small, and writing C is what takes the time.
+inline constexpr int kSmallDepth = 256;
+
+struct TileShape {
+  int rows, cols, depth;
+};
+
+inline constexpr TileShape kUnalignedTile{64, 64, kStepDepth};
+inline constexpr int kUnalignedBlocksPerSm = 3;
+
+Schedule tile_schedule(const Matmul& problem, const TileShape& tile, int splits = 1);
+
+/// Splits K where the tiles alone would leave most of `wanted_blocks` empty.
+Schedule filling_schedule(const Matmul& problem, const TileShape& tile, int wanted_blocks);
+
+/// A configuration of the persistent wgmma kernel.
+struct Tiling {
+  int rows = 256;  ///< Of C in a tile: 32, 64, 128, 192 or 256.
+  int cols = 128;  ///< 64 for each consumer warpgroup.
+  /// A cluster's blocks lie side by side in M, and share B, or in N, and share A.
+  int cluster_m = 1, cluster_n = 1;
+  int splits = 1;
+
+  int cluster() const { return cluster_m * cluster_n; }
+};
+
+/// Where a Tiling puts things in shared memory.
+struct SharedLayout {
+  static constexpr int kMostStages = 16;
+  static constexpr int kBarrierBytes = 2 * kMostStages * 8;  ///< At the end.
+  int a_lines, b_lines;                                      ///< In a stage.
+  int stages;
+  int store_buffers;  ///< For each consumer warp: 2 or 4.
+  int bytes;
+
+  TCBENCH_HOST_DEVICE int stage_bytes() const { return (a_lines + b_lines) * kLineBytes; }
+};
+
+SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling);
+
+/// In units of a cluster's tiles.
+Schedule cluster_schedule(const Matmul& problem, const Tiling& tiling);
+
+/// The clusters that a launch has: the fewest that need no more waves than a full card would.
+/// An idle SM leaves its share of the power to the others.
+int launched_clusters(const Schedule& schedule, const DeviceInfo& device, const Tiling& tiling);
+
+}  // namespace tcbench::gemm

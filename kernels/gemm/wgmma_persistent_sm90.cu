@@ -1,0 +1,221 @@
+// Rung 6: warps specialise, and blocks stay for the whole problem.
+//
+//     producer --TMA--> | stage | stage | stage | stage | --wgmma--> consumer 0 --> TMA store
+//         ^                 `full` barriers                          consumer 1 --> TMA store
+//         '------------------- `empty` barriers <-------------------------'
+//
+// The producer runs ahead into the next tile while the consumers store this one. The blocks of a
+// cluster load the input that they share only once.
+
+#include "kernels/gemm/rungs.h"
+#include "kernels/gemm/tile_store.cuh"
+#include "kernels/registry.h"
+
+namespace tcbench::gemm {
+namespace {
+
+/// What the producer needs comes first and together: each line of it is a cache miss at the start.
+struct Arguments {
+  Tiling tiling;
+  SharedLayout layout;
+  TileLoader a, b;
+  Schedule schedule;
+  Element element;
+  bool store_by_tma;
+  Output c;
+  CUtensorMap a_map, b_map, c_map;
+};
+
+/// A position in the ring of stages. Producer and consumers each go round with their own.
+class Ring {
+ public:
+  __device__ Ring(uint32_t base, const SharedLayout& layout)
+      : base_(base),
+        barriers_(base + layout.bytes - SharedLayout::kBarrierBytes),
+        stage_bytes_(layout.stage_bytes()),
+        stages_(layout.stages) {}
+
+  __device__ Barrier full(int stage) const { return {barriers_ + stage * Barrier::kBytes}; }
+  __device__ Barrier empty(int stage) const { return full(SharedLayout::kMostStages + stage); }
+  /// B's tile, then A's.
+  __device__ uint32_t tiles(int stage) const { return base_ + stage * stage_bytes_; }
+  __device__ uint32_t end() const { return tiles(stages_); }
+  __device__ int stage_bytes() const { return stage_bytes_; }
+
+  /// By one lap at most.
+  __device__ void advance(int count = 1) {
+    stage += count;
+    if (stage >= stages_) stage -= stages_, parity ^= 1;
+  }
+
+  int stage = 0, parity = 0;
+
+ private:
+  uint32_t base_, barriers_;
+  int stage_bytes_, stages_;
+};
+
+/// Calls `visit(row, col, work)` for each of this block's tiles.
+template <class Visit>
+__device__ void for_each_tile(const Arguments& args, Visit visit) {
+  const Tiling& tiling = args.tiling;
+  const int rank = blockIdx.x;  // The grid is one cluster wide.
+#pragma unroll 1
+  for (int index = blockIdx.y; index < args.schedule.count(); index += gridDim.y) {
+    const Work work = args.schedule[index];
+    visit((work.tile_m * tiling.cluster_m + (tiling.cluster_m > 1 ? rank : 0)) * tiling.rows,
+          (work.tile_n * tiling.cluster_n + (tiling.cluster_n > 1 ? rank : 0)) * tiling.cols, work);
+  }
+}
+
+/// With small tiles two warps take turns, since one needs longer to start a step than the consumers
+/// need to finish it. With large ones they would only delay each other's first loads.
+template <int Rows>
+__device__ void produce(const Arguments& args, Ring ring, int warp) {
+  const int warps = ring.stage_bytes() < (20 << 10) && args.layout.stages > 1 ? 2 : 1;
+  if (warp >= warps || !elect_one()) return;
+  ring.advance(warp);
+  int step = warp;
+  for_each_tile(args, [&](int row, int col, const Work& work) {
+    const int k = (work.first_step + step) * kStepDepth;
+    TileLoader::Slice a = args.a.slice(row, k, blockIdx.x), b = args.b.slice(col, k, blockIdx.x);
+    wait_for_previous_kernel(&args, a.x | a.y | b.x | b.y | work.steps);
+#pragma unroll 1
+    for (; step < work.steps; step += warps) {
+      const Barrier full = ring.full(ring.stage);
+      const uint32_t tiles = ring.tiles(ring.stage);
+      ring.empty(ring.stage).wait(ring.parity ^ 1);
+      full.arrive_expecting(ring.stage_bytes());
+      args.a.load<ceil_div(Rows, kPanelLines)>(args.a_map, tiles + args.layout.b_lines * kLineBytes,
+                                               a, full);
+      args.b.load<2>(args.b_map, tiles, b, full);
+      args.a.advance(a, warps * kStepDepth);
+      args.b.advance(b, warps * kStepDepth);
+      ring.advance(warps);
+    }
+    step -= work.steps;
+  });
+  // The block must not exit while another's arrival is still on its way to these barriers.
+  for (; gridDim.x > 1 && step < args.layout.stages; step += warps) {
+    ring.empty(ring.stage).wait(ring.parity ^ 1);
+    ring.advance(warps);
+  }
+}
+
+/// `warp` counts the consumers' warps. They touch global memory only after a load has arrived, so
+/// the producer's wait for the previous kernel covers them too.
+template <int Rows>
+__device__ void consume(const Arguments& args, Ring ring, int warp) {
+  const int lane = threadIdx.x % kWarpSize, buffers = args.layout.store_buffers;
+  const uint32_t a_offset = args.layout.b_lines * kLineBytes, b_offset = warp / 4 * kPanelBytes;
+  WarpStore store(args.c, args.store_by_tma ? &args.c_map : nullptr,
+                  ring.end() + warp * buffers * kPatchBytes, buffers);
+  // Any of the cluster's producers may write to this block's stage, so all must hear that it is
+  // free.
+  const auto release = [&](int stage) {
+    if (lane < gridDim.x) ring.empty(stage).arrive_in_block(lane);
+  };
+
+  for_each_tile(args, [&](int row, int col, const Work& work) {
+    float sums[Rows / 2];
+    with_step_product(args.element, args.a.along_k, args.b.along_k, [&](auto multiply) {
+      int previous = 0;
+#pragma unroll 1
+      for (int step = 0; step < work.steps; ++step) {
+        ring.full(ring.stage).wait(ring.parity);
+        multiply(sums, ring.tiles(ring.stage) + a_offset, ring.tiles(ring.stage) + b_offset,
+                 step > 0);
+        wgmma_wait<1>();  // The step before is done; this one keeps the tensor cores busy.
+        if (step > 0) release(previous);
+        previous = ring.stage;
+        ring.advance();
+      }
+      wgmma_wait<0>();
+      pin_registers(sums);
+      release(previous);
+    });
+    store.store(sums, row, col + warp * kPatchCols, work.split);
+  });
+  store.drain();
+}
+
+template <int Rows>
+__global__ void __launch_bounds__(3 * kWarpgroupSize, Rows <= 64 ? 2 : 1)
+    wgmma_persistent(const __grid_constant__ Arguments args) {
+  extern __shared__ __align__(kTileAlignment) float memory[];
+  const Ring ring(shared_address(memory), args.layout);
+  // A shuffle tells the compiler that the value is the same in all lanes.
+  const int warp = __shfl_sync(kFullWarp, threadIdx.x / kWarpSize, 0);
+
+  // Setting up is on the critical path of a short call, so every warp takes a share.
+  if (elect_one()) {
+    if (warp == 2) prefetch_tensor_map(args.a_map);
+    if (warp == 3) prefetch_tensor_map(args.b_map);
+#pragma unroll 1
+    for (int stage = warp; stage < args.layout.stages; stage += blockDim.x / kWarpSize) {
+      ring.full(stage).init(1);
+      ring.empty(stage).init(args.tiling.cols / kPatchCols * gridDim.x);
+    }
+    fence_barrier_init();
+  }
+  gridDim.x > 1 ? cluster_barrier() : __syncthreads();
+  allow_next_kernel();
+
+  if (warp < 4) [[likely]] {
+    if constexpr (Rows > 128) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+    produce<Rows>(args, ring, warp);
+  } else {
+    if constexpr (Rows > 128) asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
+    if (warp == 4 && args.store_by_tma) prefetch_tensor_map(args.c_map);
+    consume<Rows>(args, ring, warp - 4);
+  }
+}
+
+auto* kernel_for(int rows) {
+  if (rows <= 64) return rows == 32 ? wgmma_persistent<32> : wgmma_persistent<64>;
+  if (rows == 128) return wgmma_persistent<128>;
+  return rows == 192 ? wgmma_persistent<192> : wgmma_persistent<256>;
+}
+
+const Registration kRegistration(MatmulKernel{
+    .op = Op::gemm,
+    .name = "wgmma_persistent",
+    .supports = needs_hopper,
+    .plan = [](const Matmul& problem, const DeviceInfo& device) {
+      return plan_persistent(problem, device, {.rows = 256, .cols = 128, .cluster_n = 2},
+                             Start::in_order);
+    }});
+
+}  // namespace
+
+Plan plan_persistent(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling,
+                     Start start) {
+  const Schedule schedule = cluster_schedule(problem, tiling);
+  const SharedLayout layout = shared_layout(problem, device, tiling);
+  const dim3 grid(tiling.cluster(), launched_clusters(schedule, device, tiling));
+  const auto multiply = [=](const Product& product, bool dependent, cudaStream_t stream) {
+    const TileLoader a(product.a, layout.a_lines, tiling.cluster_n, schedule.tiles_n == 1);
+    const TileLoader b(product.b, layout.b_lines, tiling.cluster_m, schedule.tiles_m == 1);
+    const bool store_by_tma = tma_can_store(product.c, tiling.rows, schedule.splits);
+    const Arguments args{tiling,
+                         layout,
+                         a,
+                         b,
+                         schedule,
+                         product.element,
+                         store_by_tma,
+                         product.c,
+                         a.map_of(product.a),
+                         b.map_of(product.b),
+                         store_by_tma ? output_map(product.c, schedule.splits) : CUtensorMap{}};
+    const Launch shape{.grid = grid,
+                       .block = dim3(kWarpgroupSize * (1 + tiling.cols / 64)),
+                       .shared_bytes = layout.bytes,
+                       .cluster = dim3(grid.x),
+                       .dependent = dependent};
+    launch(kernel_for(tiling.rows), shape, stream, args);
+  };
+  return plan_product(problem, device, {true, schedule.splits, start}, multiply);
+}
+
+}  // namespace tcbench::gemm

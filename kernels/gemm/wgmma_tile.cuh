@@ -1,0 +1,111 @@
+#pragma once
+
+// What the wgmma rungs share: TMA loads of swizzled tiles, and a warpgroup's product of them.
+
+#include "kernels/gemm/product.h"
+#include "kernels/gemm/tiling.h"
+#include "kernels/ptx/shared.cuh"
+#include "kernels/ptx/tma.cuh"
+#include "kernels/ptx/wgmma.cuh"
+#include "kernels/tensor_map.h"
+
+namespace tcbench::gemm {
+
+inline constexpr int kPanelBytes = kPanelLines * kLineBytes;
+
+/// The swizzle is a function of the address, so tiles must start where its pattern does.
+inline constexpr int kTileAlignment = 1024;
+
+/// Loads one input's tiles. Where `sharers` blocks need the same tile, each loads a slice for all.
+struct TileLoader {
+  bool along_k, read_once;
+  uint8_t boxes, sharers;
+  int slice_lines;
+
+  TileLoader(const Input& input, int lines, int sharing_blocks = 1, bool is_read_once = false)
+      : along_k(input.along_k),
+        read_once(is_read_once),
+        boxes(along_k ? 1 : lines / kPanelLines),
+        sharers(sharing_blocks),
+        slice_lines(lines / boxes / sharers) {}
+
+  CUtensorMap map_of(const Input& input) const {
+    return make_tensor_map(
+        input.data, 2,
+        {{input.length(), 1, kLineBytes / 2}, {input.lines(), input.ld, slice_lines}});
+  }
+
+  /// Where this block's slice of a tile starts, in the tensor and in the tile.
+  struct Slice {
+    int x, y;
+    uint32_t offset;
+  };
+
+  __device__ Slice slice(int position, int k, int rank = 0) const {
+    const int skipped = sharers > 1 ? rank * slice_lines : 0;
+    return {along_k ? k : position, (along_k ? position : k) + skipped,
+            static_cast<uint32_t>(skipped * kLineBytes)};
+  }
+
+  __device__ void advance(Slice& slice, int k) const {
+    slice.x += along_k ? k : 0;
+    slice.y += along_k ? 0 : k;
+  }
+
+  template <int MostBoxes>
+  __device__ void load(const CUtensorMap& map, uint32_t tile, const Slice& slice,
+                       Barrier full) const {
+#pragma unroll
+    for (int box = 0; box < MostBoxes; ++box) {
+      if (box > 0 && box >= boxes) break;
+      const uint32_t target = tile + slice.offset + box * kPanelBytes;
+      if (sharers > 1) {
+        tma_multicast(target, map, slice.x + box * kPanelLines, slice.y, full, sharers);
+      } else if (read_once) {
+        tma_load_once(target, map, slice.x + box * kPanelLines, slice.y, full);
+      } else {
+        tma_load(target, map, slice.x + box * kPanelLines, slice.y, full);
+      }
+    }
+  }
+};
+
+/// Starts one step's products as a group: 64 columns of C by 2 * Count rows.
+template <class T, bool AlongKA, bool AlongKB>
+struct StepProduct {
+  template <int Count>
+  __device__ void operator()(float (&sums)[Count], uint32_t a_tile, uint32_t b_tile,
+                             bool accumulate) const {
+    const uint64_t a = wgmma_descriptor(a_tile, kPanelBytes),
+                   b = wgmma_descriptor(b_tile, kPanelBytes);
+    // Descriptors count in 16 bytes.
+    constexpr int kAlongLine = 32 / 16, kAcrossLines = 16 * kLineBytes / 16;
+    wgmma_fence();
+#pragma unroll
+    for (int i = 0; i < kStepDepth / 16; ++i) {
+      wgmma<T, AlongKB, AlongKA>(sums, b + i * (AlongKB ? kAlongLine : kAcrossLines),
+                                 a + i * (AlongKA ? kAlongLine : kAcrossLines),
+                                 accumulate || i > 0);
+    }
+    wgmma_commit();
+  }
+};
+
+/// Calls `main_loop(StepProduct<...>{})`. Type and layout are part of the instruction, but the loop
+/// around it is so short that one kernel holds all eight.
+template <class MainLoop>
+__device__ void with_step_product(Element element, bool a_along_k, bool b_along_k,
+                                  MainLoop main_loop) {
+  const auto with_layout = [&]<class T>(T) {
+    if (a_along_k) {
+      b_along_k ? main_loop(StepProduct<T, true, true>{})
+                : main_loop(StepProduct<T, true, false>{});
+    } else {
+      b_along_k ? main_loop(StepProduct<T, false, true>{})
+                : main_loop(StepProduct<T, false, false>{});
+    }
+  };
+  element == Element::f16 ? with_layout(half{}) : with_layout(bfloat16{});
+}
+
+}  // namespace tcbench::gemm

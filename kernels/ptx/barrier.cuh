@@ -1,0 +1,58 @@
+#pragma once
+
+// Hopper's mbarriers, which count both arrivals and copied bytes, and its cluster barrier.
+
+#include "utils/integers.h"
+
+namespace tcbench {
+
+/// An mbarrier, by its address in shared memory.
+struct Barrier {
+  static constexpr int kBytes = 8;
+  uint32_t address;
+
+  __device__ void init(int arrivals) const {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address), "r"(arrivals)
+                 : "memory");
+  }
+
+  /// Arrives, and makes the phase wait for `bytes` from the copy engine too.
+  __device__ void arrive_expecting(int bytes) const {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address), "r"(bytes)
+                 : "memory");
+  }
+
+  __device__ void arrive() const {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address) : "memory");
+  }
+
+  /// Arrives at this barrier's twin in another block of the cluster.
+  __device__ void arrive_in_block(int rank) const {
+    asm volatile(
+        "{ .reg .b32 twin; mapa.shared::cluster.u32 twin, %0, %1;"
+        "mbarrier.arrive.shared::cluster.b64 _, [twin]; }" ::"r"(address),
+        "r"(rank)
+        : "memory");
+  }
+
+  /// Waits until the phase with this parity is over. On a new barrier, parity 1 is.
+  __device__ void wait(int parity) const {
+    asm volatile(
+        "{ .reg .pred done; AGAIN: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
+        "@!done bra AGAIN; }" ::"r"(address),
+        "r"(parity)
+        : "memory");
+  }
+};
+
+/// Makes `init` visible to the copy engine and the cluster, once a barrier has followed.
+__device__ inline void fence_barrier_init() {
+  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
+
+/// All threads of the cluster meet. It orders no memory accesses.
+__device__ inline void cluster_barrier() {
+  asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+}
+
+}  // namespace tcbench

@@ -1,0 +1,78 @@
+#pragma once
+
+// The tensor memory accelerator: one thread starts the copy of a whole box. Elements outside the
+// tensor are read as zeros and are not written.
+
+#include <cuda.h>
+
+#include "kernels/ptx/barrier.cuh"
+
+namespace tcbench {
+
+/// True in one lane of the warp. Unlike a test of the lane's number, it lets the compiler keep the
+/// copies' operands in uniform registers.
+__device__ inline bool elect_one() {
+  uint32_t elected;
+  asm volatile("{ .reg .pred p; elect.sync _|p, 0xFFFFFFFF; selp.u32 %0, 1, 0, p; }"
+               : "=r"(elected));
+  return elected;
+}
+
+/// A cache policy that makes lines the first to leave L2.
+__device__ inline uint64_t evict_first() {
+  uint64_t policy;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+  return policy;
+}
+
+__device__ inline void prefetch_tensor_map(const CUtensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
+__device__ inline void tma_load(uint32_t target, const CUtensorMap& map, int x, int y,
+                                Barrier barrier) {
+  asm volatile(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3}], [%4];" ::"r"(target),
+      "l"(&map), "r"(x), "r"(y), "r"(barrier.address)
+      : "memory");
+}
+
+/// For data that no block reads again.
+__device__ inline void tma_load_once(uint32_t target, const CUtensorMap& map, int x, int y,
+                                     Barrier barrier) {
+  asm volatile(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      ".L2::cache_hint [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(target),
+      "l"(&map), "r"(x), "r"(y), "r"(barrier.address), "l"(evict_first())
+      : "memory");
+}
+
+/// Delivers the box to the same place, and the same barrier, in each of the cluster's `blocks`.
+__device__ inline void tma_multicast(uint32_t target, const CUtensorMap& map, int x, int y,
+                                     Barrier barrier, int blocks) {
+  asm volatile(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(target),
+      "l"(&map), "r"(x), "r"(y), "r"(barrier.address), "h"(static_cast<uint16_t>((1 << blocks) - 1))
+      : "memory");
+}
+
+/// Starts a store as a group of its own. The output is first to leave L2, which keeps the inputs
+/// there.
+__device__ inline void tma_store(const CUtensorMap& map, int x, int y, int z, uint32_t source) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], "
+      "[%4], %5;"
+      "cp.async.bulk.commit_group;" ::"l"(&map),
+      "r"(x), "r"(y), "r"(z), "r"(source), "l"(evict_first())
+      : "memory");
+}
+
+/// Waits until at most `Pending` of this thread's stores still need their shared memory.
+template <int Pending>
+__device__ void wait_for_store_sources() {
+  asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(Pending) : "memory");
+}
+
+}  // namespace tcbench
