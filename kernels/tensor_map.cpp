@@ -31,12 +31,15 @@ CUtensorMap make_tensor_map(const void* data, int element_bytes,
     box[i] = axes[i].box;
     steps[i] = 1;
   }
+  // Fetching ahead helps DRAM, but costs up to 15% where the lines straddle what is fetched.
+  const auto promotion = strides[1] % 256 == 0 ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B
+                                               : CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
   CUtensorMap map{};
   const CUresult status = encode(
       &map, element_bytes == 4 ? CU_TENSOR_MAP_DATA_TYPE_UINT32 : CU_TENSOR_MAP_DATA_TYPE_UINT16,
       axes.size(), const_cast<void*>(data), sizes.data(), strides.data() + 1, box.data(),
-      steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-      CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+      steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, promotion,
+      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS)
     throw CudaError("cuTensorMapEncodeTiled: error " + std::to_string(status));
   return map;

@@ -90,6 +90,58 @@ def gemv_ladder() -> str:
     )
 
 
+def gemm_ladder() -> str:
+    def line(kernel: str) -> list[str]:
+        cells = [f"`{kernel}`"]
+        for family in ("gemm/f16_f32/nn", "gemm/bf16/tn"):
+            row = headline_row(family, kernel, "M:4096/N:4096/K:4096")
+            cells += [f"{row['TFLOPS']:.0f}", f"{row['speedup']:.3f}"]
+        return cells
+
+    portable = ["simt_tiled", "wmma_naive", "wmma_shared", "mma_pipelined"]
+    return markdown(
+        ["Kernel", "`f16_f32/nn` TFLOPS", "Speedup", "`bf16/tn` TFLOPS", "Speedup"],
+        map(line, [*portable, "wgmma_tma", "wgmma_persistent", "best", "cublas", "cublaslt"]),
+    )
+
+
+def gemm_specialists() -> str:
+    def line(kernel: str, suite: str, family: str, sizes: str) -> list[str]:
+        own, general = (
+            rows_by_name(suite)[f"gemm/{family}/{name}/{sizes}/manual_time"]
+            for name in (kernel, "wgmma_persistent")
+        )
+        figures = [own["real_time"], general["real_time"], own["baseline_us"]]
+        return [f"`{kernel}`", f"`{family}/{sizes}`", *(f"{time:.1f}" for time in figures)]
+
+    return markdown(
+        ["Specialist", "Problem", "Its time (µs)", "Rung 6 (µs)", "Vendor (µs)"],
+        [
+            line("mma_skinny", "headline", "bf16/tn", "M:4096/N:4/K:4096"),
+            line("wgmma_skinny", "headline", "bf16/tn", "M:4096/N:64/K:4096"),
+            line("wgmma_small_k", "headline", "f16_f32/nn", "M:10000/N:10000/K:100"),
+            line("wgmma_split_k", "quick", "f16/nt", "M:256/N:256/K:16384"),
+            line("mma_unaligned", "quick", "f16/nn", "M:8191/N:24/K:8191"),
+        ],
+    )
+
+
+def random_gemms() -> str:
+    def is_aligned(row: Row) -> bool:
+        return all(int(size) % 8 == 0 for size in re.findall(r"[MNK]:(\d+)", row["name"]))
+
+    rows = list(rows_by_name("random").values())
+    parts = {
+        "All": rows,
+        "Sizes in multiples of 8": [row for row in rows if is_aligned(row)],
+        "The others": [row for row in rows if not is_aligned(row)],
+    }
+    return markdown(
+        ["Random GEMMs", "Problems", *SPEEDUP_COLUMNS],
+        ([name, str(len(part)), *speedup_cells(part)] for name, part in parts.items()),
+    )
+
+
 def ceilings() -> str:
     context = read_run("headline")["context"]
     names = [key.removeprefix("ceiling_") for key in context if key.startswith("ceiling_")]
@@ -100,7 +152,8 @@ def ceilings() -> str:
 
 
 TABLES: dict[str, Callable[[], str]] = {
-    table.__name__: table for table in (headline, gemv_ladder, ceilings)
+    table.__name__: table
+    for table in (headline, gemv_ladder, gemm_ladder, gemm_specialists, random_gemms, ceilings)
 }
 
 

@@ -12,41 +12,83 @@ struct Planted {
   bool needs_gpu = false;
 };
 
+std::vector<Planted> with_launch_faults(const std::string& shape, std::vector<Planted> faults) {
+  faults.insert(faults.end(),
+                {{"side_stream", shape, "the stream received no work", true},
+                 {"side_stream_with_decoy", shape, "gaussian probe", true},
+                 {"unjoined_fork", shape, "a fork is never joined", true},
+                 {"side_stream_uncaptured", shape, "the GPU worked for another", true},
+                 {"failed_launch", shape, "signs probe: launch", true}});
+  return faults;
+}
+
 std::vector<Planted> planted_in_gemv() {
   const std::string plain = "gemv/f16_f32/n/40x200";
-  return {
-      {"product_dropped", "gemv/f16_f32/t/8x20000", "signs probe: 1 wrong, first at index 4:"},
-      {"k_tail_dropped", plain, "signs probe"},
-      {"k_tile_twice", plain, "signs probe"},
-      {"last_row_unwritten", plain, "1 wrong, first at index 39"},
-      {"write_past_end", plain, "guard of the output: 1 wrong, first at index 40 (past the end)"},
-      {"write_before_start", plain, "index -1 (before the start): expected NaN, actual 0"},
-      {"write_into_padding", plain + "/lda:43", "index 42 (padding of column 0)"},
-      {"stray_read_times_zero", plain, "actual NaN"},
-      {"transposed", "gemv/f32/n/48x48", "signs probe"},
-      {"beta_zero_reads_output", plain, "actual NaN"},
-      {"alpha_ignored", plain + "/alpha:1.01", "signs probe"},
-      {"beta_ignored", plain + "/beta:0.01", "signs probe"},
-      {"beta_ignored", "gemv/bf16/n/40x200/beta:1", "signs probe"},
-      {"workspace_not_reset", plain, "actual NaN"},
-      {"workspace_overrun", plain, "guard of the workspace"},
-      {"fp16_sums", "gemv/f16_f32/t/40x2000", "integers probe"},
-      {"fp16_sums", "gemv/f16/t/40x16", "gaussian probe"},
-      {"tf32_a", "gemv/f32/t/8x8192", "mantissa probe of A"},
-      {"tf32_b", "gemv/f32/n/8x8192", "mantissa probe of B"},
-      {"truncated", "gemv/bf16/n/40x200", "integers probe"},
-      {"truncated", "gemv/f16/n/40x8", "gaussian probe"},
-      {"one_nan", plain, "1 wrong, first at index 5"},
-      {"all_zeros", plain, "actual 0"},
-      {"input_modified", plain, "input A modified: 1 wrong, first at index 3 (row 3, column 0)"},
-      {"cached_result", plain, "integers probe"},
-      {"first_ten_calls", plain, "gaussian probe"},
-      {"side_stream", plain, "the stream received no work", true},
-      {"side_stream_with_decoy", plain, "gaussian probe", true},
-      {"unjoined_fork", plain, "a fork is never joined", true},
-      {"side_stream_uncaptured", plain, "the GPU worked for another", true},
-      {"failed_launch", plain, "signs probe: launch", true},
-  };
+  return with_launch_faults(
+      plain,
+      {
+          {"product_dropped", "gemv/f16_f32/t/8x20000", "signs probe: 1 wrong, first at index 4:"},
+          {"k_tail_dropped", plain, "signs probe"},
+          {"k_tile_twice", plain, "signs probe"},
+          {"last_row_unwritten", plain, "1 wrong, first at index 39"},
+          {"write_past_end", plain,
+           "guard of the output: 1 wrong, first at index 40 (past the end)"},
+          {"write_before_start", plain, "index -1 (before the start): expected NaN, actual 0"},
+          {"write_into_padding", plain + "/lda:43", "index 42 (padding of column 0)"},
+          {"stray_read_times_zero", plain, "actual NaN"},
+          {"transposed", "gemv/f32/n/48x48", "signs probe"},
+          {"beta_zero_reads_output", plain, "actual NaN"},
+          {"alpha_ignored", plain + "/alpha:1.01", "signs probe"},
+          {"beta_ignored", plain + "/beta:0.01", "signs probe"},
+          {"beta_ignored", "gemv/bf16/n/40x200/beta:1", "signs probe"},
+          {"workspace_not_reset", plain, "actual NaN"},
+          {"workspace_overrun", plain, "guard of the workspace"},
+          {"fp16_sums", "gemv/f16_f32/t/40x2000", "integers probe"},
+          {"fp16_sums", "gemv/f16/t/40x16", "gaussian probe"},
+          {"tf32_a", "gemv/f32/t/8x8192", "mantissa probe of A"},
+          {"tf32_b", "gemv/f32/n/8x8192", "mantissa probe of B"},
+          {"truncated", "gemv/bf16/n/40x200", "integers probe"},
+          {"truncated", "gemv/f16/n/40x8", "gaussian probe"},
+          {"one_nan", plain, "1 wrong, first at index 5"},
+          {"all_zeros", plain, "actual 0"},
+          {"input_modified", plain,
+           "input A modified: 1 wrong, first at index 3 (row 3, column 0)"},
+          {"cached_result", plain, "integers probe"},
+          {"first_ten_calls", plain, "gaussian probe"},
+      });
+}
+
+std::vector<Planted> planted_in_gemm() {
+  const std::string plain = "gemm/f16_f32/nn/24x20x200";
+  return with_launch_faults(
+      plain,
+      {
+          {"product_dropped", "gemm/bf16_f32/tn/8x8x5000",
+           "signs probe: 8 wrong, first at index 4 (row 4, column 0)"},
+          {"k_tail_dropped", plain, "signs probe"},
+          {"k_tile_twice", plain, "signs probe"},
+          {"last_row_unwritten", plain, "20 wrong, first at index 23 (row 23, column 0)"},
+          {"last_column_unwritten", plain, "24 wrong, first at index 456 (row 0, column 19)"},
+          {"write_past_end", plain, "index 480 (past the end)"},
+          {"write_into_output_padding", plain + "/ldc:27",
+           "guard of the output: 1 wrong, first at index 51 (padding of column 1)"},
+          {"stray_read_times_zero", plain, "actual NaN"},
+          {"transposed", "gemm/f16/nt/24x24x24", "signs probe"},
+          {"transposed_b", "gemm/f16/nt/24x24x24", "signs probe"},
+          {"beta_zero_reads_output", plain, "actual NaN"},
+          {"alpha_ignored", plain + "/alpha:1.01", "signs probe"},
+          {"beta_ignored", plain + "/beta:0.01", "signs probe"},
+          {"workspace_not_reset", plain, "actual NaN"},
+          {"fp16_sums", plain, "integers probe"},
+          {"tf32_a", "gemm/f32/tt/8x8x4096", "mantissa probe of A"},
+          {"tf32_b", "gemm/f32/tt/8x8x4096", "mantissa probe of B"},
+          {"truncated", "gemm/bf16/nn/24x20x200", "integers probe"},
+          {"one_nan", plain, "1 wrong, first at index 5 (row 5, column 0)"},
+          {"all_zeros", plain, "actual 0"},
+          {"input_modified", plain, "input A modified"},
+          {"cached_result", plain, "integers probe"},
+          {"first_ten_calls", plain, "gaussian probe"},
+      });
 }
 
 using Variant = std::tuple<Processor, bool>;  // And whether to validate only.
@@ -93,6 +135,7 @@ class Faults : public testing::TestWithParam<Variant> {
 };
 
 TEST_P(Faults, AreRejectedInGemv) { expect_rejected(planted_in_gemv()); }
+TEST_P(Faults, AreRejectedInGemm) { expect_rejected(planted_in_gemm()); }
 
 std::string variant_name(const testing::TestParamInfo<Variant>& info) {
   return std::string(std::get<Processor>(info.param) == Processor::gpu ? "Gpu" : "Cpu") +

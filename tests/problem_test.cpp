@@ -21,6 +21,12 @@ TEST(Problem, NamesHoldOnlyParametersThatDiffer) {
             "gemv/bf16/t/M:3/K:5/lda:8/alpha:-2/beta:0.1/offset:1");
 }
 
+TEST(Problem, GemmShapesAreMByNByK) {
+  EXPECT_EQ(name_of_shape("gemm/bf16/tn/4096x16x14336"), "gemm/bf16/tn/M:4096/N:16/K:14336");
+  EXPECT_EQ(name_of_shape("gemm/f32/nt/2x3x4/lda:2/ldb:4/ldc:5"),
+            "gemm/f32/nt/M:2/N:3/K:4/ldb:4/ldc:5");
+}
+
 TEST(Problem, MIsTheOutputLengthInBothLayouts) {
   EXPECT_EQ(matmul("gemv/f32/n/3x5").a().rows, 3);
   EXPECT_EQ(matmul("gemv/f32/t/3x5").a().rows, 5);
@@ -44,6 +50,9 @@ TEST(Problem, BadShapesNameTheirCause) {
            {"gemv/f16/n/99999999999999999999x4", "must be at most"},
            {"gemv/f16/n/4294967296x4294967296", "overflows"},
            {"gemv/f16/n/4x4x4", "gemv takes m x k"},
+           {"gemm/f16/nn/4x4", "gemm takes m x n x k"},
+           {"gemm/f16/n/4x4x4", "unknown gemm layout 'n'"},
+           {"gemm/f16/nt/4x9x4/ldb:8", "ldb is '8', but must be at least 9"},
            {"gemv/f17/n/4x4", "unknown type 'f17'"},
            {"gemv/f16/nn/4x4", "layout 'nn'"},
            {"fft/f16/n/4x4", "unknown operation 'fft'"},

@@ -1,5 +1,6 @@
 """What only a run of the whole program on a GPU can show."""
 
+import re
 import shutil
 
 import pytest
@@ -36,6 +37,14 @@ def test_a_crash_keeps_the_finished_rows(bench):
     assert before["speedup"] > 0
     assert "illegal memory access" in crashed["error_message"]
     assert "context was lost" in after["error_message"]
+
+
+def test_the_summary_advises_on_alignment(bench):
+    run = bench("--shape=gemm/f16/nn/2048x2048x1001", "--benchmark_filter=best", gpu=True)
+    found = re.search(
+        r"K = 1001\. The vendor takes (\S+) us; padded to \S+K:1008, (\S+) us", run.stdout
+    )
+    assert float(found[2]) < float(found[1])
 
 
 def test_a_gpu_that_does_not_exist(bench):

@@ -47,6 +47,7 @@ void add_gemm_quick(Problems& problems) {
   problems.emplace_back(gemm_problem(Types::bf16, "tn", 4096, 16, 4096));
   problems.emplace_back(gemm_problem(Types::f16_f32, "nn", 10000, 10000, 100));
   problems.emplace_back(gemm_problem(Types::f16, "nt", 256, 256, 16384));
+  problems.emplace_back(gemm_problem(Types::f16, "nn", 8191, 24, 8191));
   problems.emplace_back(gemm_problem(Types::f32, "nn", 2048, 2048, 2048));
 }
 

@@ -68,16 +68,17 @@ class WarpStore {
   __device__ WarpStore(const Output& c, const CUtensorMap* map, uint32_t ring, int buffers)
       : c_(c), map_(map), ring_(ring), buffers_(buffers) {}
 
+  /// The first `overlap` rows belong to another tile too, and need not be stored.
   template <int Count>
-  __device__ void store(const float (&sums)[Count], int row, int col, int split) {
+  __device__ void store(const float (&sums)[Count], int row, int overlap, int col, int split) {
     if (col >= c_.n) return;
     if (c_.beta != 0) {
       store_warp_tile<Count / 16>(c_, row, col, split, sums, pointer_to(ring_));
       return;
     }
     with_output_type(c_, [&]<class T>(T) {
-      map_ != nullptr ? store_by_tma<T>(sums, row, col, split)
-                      : store_by_element<T>(sums, row, col, split);
+      map_ != nullptr ? store_by_tma<T>(sums, row, overlap, col, split)
+                      : store_by_element<T>(sums, row, overlap, col, split);
     });
   }
 
@@ -91,13 +92,15 @@ class WarpStore {
 
   /// As `store_warp_tile`, but unrolled: with so few warps, every instruction's latency shows.
   template <class T, int Count>
-  __device__ void store_by_element(const float (&sums)[Count], int row, int col, int split) const {
+  __device__ void store_by_element(const float (&sums)[Count], int row, int overlap, int col,
+                                   int split) const {
     const int lane = threadIdx.x % kWarpSize;
     const int rows = c_.m - row - lane, cols = c_.n - col;
     T* const first = static_cast<T*>(c_.data) + c_.index(row + lane, col, split);
     float* const patch = pointer_to(ring_);
 #pragma unroll
     for (int i = 0; i < Count / 16; ++i) {
+      if ((i + 1) * kPatchRows <= overlap || row + i * kPatchRows >= c_.m) continue;
       __syncwarp();
       stage_patch(patch, sums + 16 * i, c_.alpha);
       __syncwarp();
@@ -112,10 +115,12 @@ class WarpStore {
   }
 
   template <class T, int Count>
-  __device__ void store_by_tma(const float (&sums)[Count], int row, int col, int split) {
+  __device__ void store_by_tma(const float (&sums)[Count], int row, int overlap, int col,
+                               int split) {
     constexpr int kRows = kLineBytes / sizeof(T), kSums = kRows / 2;
 #pragma unroll
     for (int i = 0; i < Count / kSums; ++i) {
+      if ((i + 1) * kRows <= overlap || row + i * kRows >= c_.m) continue;
       const uint32_t patch = ring_ + (next_++ & (buffers_ - 1)) * kPatchBytes;
       buffers_ == 2 ? wait_for_store_sources<1>() : wait_for_store_sources<3>();
       __syncwarp();

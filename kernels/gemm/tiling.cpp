@@ -24,13 +24,14 @@ Schedule filling_schedule(const Matmul& problem, const TileShape& tile, int want
 
 SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling) {
   SharedLayout layout{};
-  layout.a_lines =
-      problem.trans_a ? tiling.rows : static_cast<int>(round_up(tiling.rows, kPanelLines));
-  // A thin B is not padded to the tile. wgmma reads on into whatever follows it, which only spoils
-  // sums that are never stored.
-  const int64_t thin = round_up(problem.n, int64_t{8} * tiling.cluster_m);
-  layout.b_lines =
-      problem.trans_b ? tiling.cols : static_cast<int>(std::min<int64_t>(tiling.cols, thin));
+  // A thin input is not padded to the tile. wgmma reads on into whatever follows it, which only
+  // spoils sums that are never stored.
+  const auto lines = [](int tile, int64_t extent, bool along_k, int64_t sharers) {
+    return static_cast<int>(
+        round_up(std::min<int64_t>(tile, extent), along_k ? 8 * sharers : kPanelLines));
+  };
+  layout.a_lines = lines(tiling.rows, problem.m, problem.trans_a, tiling.cluster_n);
+  layout.b_lines = lines(tiling.cols, problem.n, !problem.trans_b, tiling.cluster_m);
 
   const Schedule schedule = cluster_schedule(problem, tiling);
   const int clusters = launched_clusters(schedule, device, tiling);

@@ -30,9 +30,12 @@ Schedule tile_schedule(const Matmul& problem, const TileShape& tile, int splits 
 /// Splits K where the tiles alone would leave most of `wanted_blocks` empty.
 Schedule filling_schedule(const Matmul& problem, const TileShape& tile, int wanted_blocks);
 
+inline constexpr int kTileRowsStep = 32;
+inline constexpr int kMostTileRows = 256;
+
 /// A configuration of the persistent wgmma kernel.
 struct Tiling {
-  int rows = 256;  ///< Of C in a tile: 32, 64, 128, 192 or 256.
+  int rows = 256;  ///< Of C in a tile: a multiple of kTileRowsStep, up to kMostTileRows.
   int cols = 128;  ///< 64 for each consumer warpgroup.
   /// A cluster's blocks lie side by side in M, and share B, or in N, and share A.
   int cluster_m = 1, cluster_n = 1;

@@ -20,6 +20,7 @@ struct Arguments {
   SharedLayout layout;
   TileLoader a, b;
   Schedule schedule;
+  int last_row, last_col;  ///< No tile starts later.
   Element element;
   bool store_by_tma;
   Output c;
@@ -78,7 +79,8 @@ __device__ void produce(const Arguments& args, Ring ring, int warp) {
   int step = warp;
   for_each_tile(args, [&](int row, int col, const Work& work) {
     const int k = (work.first_step + step) * kStepDepth;
-    TileLoader::Slice a = args.a.slice(row, k, blockIdx.x), b = args.b.slice(col, k, blockIdx.x);
+    TileLoader::Slice a = args.a.slice(min(row, args.last_row), k, blockIdx.x),
+                      b = args.b.slice(min(col, args.last_col), k, blockIdx.x);
     wait_for_previous_kernel(&args, a.x | a.y | b.x | b.y | work.steps);
 #pragma unroll 1
     for (; step < work.steps; step += warps) {
@@ -134,7 +136,10 @@ __device__ void consume(const Arguments& args, Ring ring, int warp) {
       pin_registers(sums);
       release(previous);
     });
-    store.store(sums, row, col + warp * kPatchCols, work.split);
+    const int first_row = min(row, args.last_row),
+              first_col = min(col, args.last_col) + warp * kPatchCols;
+    if (first_col + kPatchCols > col)
+      store.store(sums, first_row, row - first_row, first_col, work.split);
   });
   store.drain();
 }
@@ -162,19 +167,29 @@ __global__ void __launch_bounds__(3 * kWarpgroupSize, Rows <= 64 ? 2 : 1)
   allow_next_kernel();
 
   if (warp < 4) [[likely]] {
-    if constexpr (Rows > 128) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+    if constexpr (Rows > 160) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
     produce<Rows>(args, ring, warp);
   } else {
-    if constexpr (Rows > 128) asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
+    if constexpr (Rows > 160) asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
     if (warp == 4 && args.store_by_tma) prefetch_tensor_map(args.c_map);
     consume<Rows>(args, ring, warp - 4);
   }
 }
 
-auto* kernel_for(int rows) {
-  if (rows <= 64) return rows == 32 ? wgmma_persistent<32> : wgmma_persistent<64>;
-  if (rows == 128) return wgmma_persistent<128>;
-  return rows == 192 ? wgmma_persistent<192> : wgmma_persistent<256>;
+/// TMA fills in zeros several times slower than it copies, so a tile that would reach past the edge
+/// moves back over its neighbour instead. Both then store the same bits, which is harmless unless
+/// the old C counts.
+int last_start(int64_t extent, int tile, const Output& c) {
+  return c.beta != 0 ? INT32_MAX
+                     : static_cast<int>(round_up(std::max<int64_t>(extent - tile, 0), 8));
+}
+
+template <int Rows = kMostTileRows>
+auto kernel_for(int rows) -> void (*)(Arguments) {
+  if constexpr (Rows > kTileRowsStep) {
+    if (rows < Rows) return kernel_for<Rows - kTileRowsStep>(rows);
+  }
+  return wgmma_persistent<Rows>;
 }
 
 const Registration kRegistration(MatmulKernel{
@@ -202,6 +217,8 @@ Plan plan_persistent(const Matmul& problem, const DeviceInfo& device, const Tili
                          a,
                          b,
                          schedule,
+                         last_start(problem.m, tiling.rows, product.c),
+                         last_start(problem.n, tiling.cols, product.c),
                          product.element,
                          store_by_tma,
                          product.c,

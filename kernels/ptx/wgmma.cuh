@@ -47,38 +47,40 @@ __device__ inline void fence_async_proxy() {
 
 // Inline PTX needs every accumulator spelled out, once as text and once as an operand.
 // clang-format off
-#define TCBENCH_TEXT_4 \
-  "%0, %1, %2, %3"
-#define TCBENCH_TEXT_8 TCBENCH_TEXT_4 \
-  ", %4, %5, %6, %7"
-#define TCBENCH_TEXT_16 TCBENCH_TEXT_8 \
-  ", %8, %9, %10, %11, %12, %13, %14, %15"
+#define TCBENCH_TEXT_16 \
+  "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
 #define TCBENCH_TEXT_32 TCBENCH_TEXT_16 \
   ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
-#define TCBENCH_TEXT_64 TCBENCH_TEXT_32 \
-  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48," \
-  " %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define TCBENCH_TEXT_96 TCBENCH_TEXT_64 \
-  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80," \
-  " %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
-#define TCBENCH_TEXT_128 TCBENCH_TEXT_96 \
-  ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110," \
-  " %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124," \
-  " %125, %126, %127"
-#define TCBENCH_SUMS_4(i) "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3])
-#define TCBENCH_SUMS_8(i) TCBENCH_SUMS_4(i), TCBENCH_SUMS_4(i + 4)
-#define TCBENCH_SUMS_16(i) TCBENCH_SUMS_8(i), TCBENCH_SUMS_8(i + 8)
-#define TCBENCH_SUMS_32(i) TCBENCH_SUMS_16(i), TCBENCH_SUMS_16(i + 16)
-#define TCBENCH_SUMS_64(i) TCBENCH_SUMS_32(i), TCBENCH_SUMS_32(i + 32)
-#define TCBENCH_SUMS_96(i) TCBENCH_SUMS_64(i), TCBENCH_SUMS_32(i + 64)
-#define TCBENCH_SUMS_128(i) TCBENCH_SUMS_64(i), TCBENCH_SUMS_64(i + 64)
+#define TCBENCH_TEXT_48 TCBENCH_TEXT_32 \
+  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
+#define TCBENCH_TEXT_64 TCBENCH_TEXT_48 \
+  ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define TCBENCH_TEXT_80 TCBENCH_TEXT_64 \
+  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79"
+#define TCBENCH_TEXT_96 TCBENCH_TEXT_80 \
+  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
+#define TCBENCH_TEXT_112 TCBENCH_TEXT_96 \
+  ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111"
+#define TCBENCH_TEXT_128 TCBENCH_TEXT_112 \
+  ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126," \
+  " %127"
+#define TCBENCH_FOUR(i) "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3])
+#define TCBENCH_SIXTEEN(i) TCBENCH_FOUR(i), TCBENCH_FOUR(i + 4), TCBENCH_FOUR(i + 8), TCBENCH_FOUR(i + 12)
+#define TCBENCH_SUMS_16 TCBENCH_SIXTEEN(0)
+#define TCBENCH_SUMS_32 TCBENCH_SUMS_16, TCBENCH_SIXTEEN(16)
+#define TCBENCH_SUMS_48 TCBENCH_SUMS_32, TCBENCH_SIXTEEN(32)
+#define TCBENCH_SUMS_64 TCBENCH_SUMS_48, TCBENCH_SIXTEEN(48)
+#define TCBENCH_SUMS_80 TCBENCH_SUMS_64, TCBENCH_SIXTEEN(64)
+#define TCBENCH_SUMS_96 TCBENCH_SUMS_80, TCBENCH_SIXTEEN(80)
+#define TCBENCH_SUMS_112 TCBENCH_SUMS_96, TCBENCH_SIXTEEN(96)
+#define TCBENCH_SUMS_128 TCBENCH_SUMS_112, TCBENCH_SIXTEEN(112)
 
 #define TCBENCH_WGMMA_TYPED(TYPE, N, COUNT, A, B, KEEP, FLIP_A, FLIP_B)                     \
   asm volatile("{ .reg .pred keep; setp.ne.b32 keep, %" #KEEP ", 0;"                        \
                "wgmma.mma_async.sync.aligned.m64n" #N "k16.f32." TYPE "." TYPE              \
                " {" TCBENCH_TEXT_##COUNT "}, %" #A ", %" #B ", keep, 1, 1, %" #FLIP_A       \
                ", %" #FLIP_B "; }"                                                          \
-               : TCBENCH_SUMS_##COUNT(0)                                                    \
+               : TCBENCH_SUMS_##COUNT                                                       \
                : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{!AlongKA}), "n"(int{!AlongKB}))
 
 #define TCBENCH_WGMMA(N, ...)                       \
@@ -95,13 +97,14 @@ __device__ inline void fence_async_proxy() {
 /// 16 x 8 block, laid out as in `mma_16x8x16`.
 template <class T, bool AlongKA, bool AlongKB, int Count>
 __device__ void wgmma(float (&sums)[Count], uint64_t a, uint64_t b, bool accumulate) {
-  static_assert(Count == 4 || Count == 8 || Count == 16 || (Count % 32 == 0 && Count <= 128));
-  TCBENCH_WGMMA(8, 4, 4, 5, 6, 7, 8)
-  TCBENCH_WGMMA(16, 8, 8, 9, 10, 11, 12)
+  static_assert(Count % 16 == 0 && Count <= 128);
   TCBENCH_WGMMA(32, 16, 16, 17, 18, 19, 20)
   TCBENCH_WGMMA(64, 32, 32, 33, 34, 35, 36)
+  TCBENCH_WGMMA(96, 48, 48, 49, 50, 51, 52)
   TCBENCH_WGMMA(128, 64, 64, 65, 66, 67, 68)
+  TCBENCH_WGMMA(160, 80, 80, 81, 82, 83, 84)
   TCBENCH_WGMMA(192, 96, 96, 97, 98, 99, 100)
+  TCBENCH_WGMMA(224, 112, 112, 113, 114, 115, 116)
   TCBENCH_WGMMA(256, 128, 128, 129, 130, 131, 132)
 }
 // clang-format on

@@ -1,0 +1,129 @@
+#include <set>
+
+#include "benchmarks/suites/generators.h"
+#include "kernels/gemm/choice.h"
+#include "kernels/gemm/cost_model.h"
+#include "tests/support.h"
+
+namespace tcbench::gemm {
+namespace {
+
+using Path = Choice::Path;
+
+const DeviceInfo kAmpere{.compute_capability = 80, .arch = 80, .sm_count = 108};
+const DeviceInfo kTuring{.compute_capability = 75, .arch = 75, .sm_count = 40};
+
+Choice choice_for(const std::string& shape, const DeviceInfo& device = {}) {
+  return choose(matmul("gemm/" + shape), device);
+}
+
+TEST(Divisor, DividesExactlyUpTo2To31) {
+  for (const int divisor : {1, 2, 3, 7, 64, 132, 65537, 1'000'000'007, INT32_MAX}) {
+    const int last_multiple = INT32_MAX / divisor * divisor;
+    for (const int value :
+         {0, 1, divisor - 1, divisor, last_multiple - 1, last_multiple, INT32_MAX}) {
+      EXPECT_EQ(Divisor(divisor).divide(value), value / divisor) << value << " / " << divisor;
+    }
+  }
+}
+
+TEST(Schedule, CoversEveryStepOfEveryTileOnce) {
+  for (const Schedule& schedule : {Schedule(1, 1, 8, 1), Schedule(19, 7, 8, 10, 4),
+                                   Schedule(5, 3, INT32_MAX, 9, 8), Schedule(16, 4, 8, 3, 100)}) {
+    std::set<std::tuple<int, int, int>> seen;
+    for (int index = 0; index < schedule.count(); ++index) {
+      const Work work = schedule[index];
+      EXPECT_GT(work.steps, 0);
+      EXPECT_TRUE(work.tile_m < schedule.tiles_m && work.tile_n >= 0 &&
+                  work.tile_n < schedule.tiles_n);
+      EXPECT_LE(work.first_step + work.steps, schedule.steps);
+      for (int step = 0; step < work.steps; ++step) {
+        EXPECT_TRUE(seen.insert({work.tile_m, work.tile_n, work.first_step + step}).second);
+      }
+    }
+    EXPECT_EQ(seen.size(), schedule.tiles_m * schedule.tiles_n * schedule.steps);
+  }
+}
+
+TEST(Schedule, AWaveSharesFewInputs) {
+  const Schedule schedule = tile_schedule(matmul("gemm/f16/nn/16384x16384x4096"), {256, 128, 64});
+  std::set<int> rows, cols;
+  for (int index = 0; index < 132; ++index) {
+    rows.insert(schedule[index].tile_m);
+    cols.insert(schedule[index].tile_n);
+  }
+  EXPECT_LE(rows.size() * 256 + cols.size() * 128, 4400);
+}
+
+TEST(Tiling, EveryCandidateFitsTheCard) {
+  const DeviceInfo device;
+  Problems problems = random_gemms(60, 3);
+  add_gemm_edge(problems);
+  for (const Problem& any : problems) {
+    const auto& problem = std::get<Matmul>(any);
+    for (const Tiling& tiling : candidate_tilings(problem, device)) {
+      const SharedLayout layout = shared_layout(problem, device, tiling);
+      const Schedule schedule = cluster_schedule(problem, tiling);
+      ASSERT_LE(layout.bytes, device.shared_bytes_per_block);
+      ASSERT_LE(launched_clusters(schedule, device, tiling) * tiling.cluster(), device.sm_count);
+      // A consumer frees a stage only once it has the next.
+      ASSERT_GE(layout.stages, std::min(schedule.steps_per_split, 2));
+      // wgmma reads whole tiles, however thin the inputs are.
+      const int last_stage = (layout.stages - 1) * layout.stage_bytes();
+      ASSERT_LE(last_stage + std::max(layout.b_lines + static_cast<int>(round_up(tiling.rows, 64)),
+                                      tiling.cols) *
+                                 kLineBytes,
+                layout.bytes);
+      ASSERT_GT(predicted_microseconds(problem, device, tiling), 0);
+    }
+  }
+}
+
+TEST(CostModel, TakesLargeTilesForLargeProblemsAndSmallOnesToFillTheCard) {
+  const Tiling large = choice_for("bf16/tn/6000x6000x6000").tiling;
+  EXPECT_GE(large.rows * large.cols, 192 * 128);
+  EXPECT_EQ(large.splits, 1);
+  const Tiling small = choice_for("bf16/tn/768x768x768").tiling;
+  EXPECT_LE(small.rows * small.cols, 128 * 64);
+}
+
+TEST(CostModel, SplitsALongKOnlyWhereTilesAreFew) {
+  EXPECT_GE(choice_for("f16/nn/128x128x65536").tiling.splits, 16);
+  EXPECT_EQ(choice_for("f16/nn/5120x5120x65536").tiling.splits, 1);
+}
+
+TEST(CostModel, RepacksUnalignedInputsUnlessThatCostsAsMuchAsTheProduct) {
+  EXPECT_EQ(choice_for("f16/nn/3001x3003x3005").path, Path::wgmma);
+  EXPECT_EQ(choice_for("f16/nn/15001x24x9001").path, Path::mma_unaligned);
+}
+
+TEST(Choice, HasAPathForEveryTypeAndCard) {
+  EXPECT_EQ(choice_for("f32/tt/500x500x500").path, Path::simt);
+  EXPECT_EQ(choice_for("f16/nn/500x1x500").path, Path::gemv);
+  EXPECT_NE(choice_for("f16/nt/500x1x500/ldb:8").path, Path::gemv);  // x is not contiguous.
+  EXPECT_EQ(choice_for("bf16/tn/8192x4x8192").path, Path::mma_skinny);
+  EXPECT_EQ(choice_for("bf16/nn/2048x2048x2048", kAmpere).path, Path::mma_pipelined);
+  EXPECT_EQ(choice_for("f16/nn/2048x2048x2048", kTuring).path, Path::mma_unaligned);
+  EXPECT_EQ(choice_for("bf16/nn/2048x2048x2048", kTuring).path, Path::simt);
+  EXPECT_EQ(choice_for("f16/nn/3000000000x2x2").path, Path::mma_unaligned);  // Past TMA's reach.
+}
+
+TEST(Suites, TheRandomProblemsAreAsDocumented) {
+  Problems problems;
+  add_gemm_random(problems);
+  std::set<std::string> families;
+  int aligned = 0;
+  for (const Problem& any : problems) {
+    const auto& problem = std::get<Matmul>(any);
+    families.insert(describe(problem).family);
+    aligned += static_cast<int>((problem.m | problem.n | problem.k) % 8 == 0);
+    EXPECT_GE(std::min({problem.m, problem.n, problem.k}), 16);
+    EXPECT_LE(std::max({problem.m, problem.n, problem.k}), 16384);
+  }
+  EXPECT_EQ(problems.size(), 200);
+  EXPECT_EQ(families.size(), 8);
+  EXPECT_NEAR(aligned, 100, 2);
+}
+
+}  // namespace
+}  // namespace tcbench::gemm
