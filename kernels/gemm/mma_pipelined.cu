@@ -11,7 +11,7 @@
 namespace tcbench::gemm {
 namespace {
 
-constexpr int kWarpSide = 64;
+[[maybe_unused]] constexpr int kWarpSide = 64;
 constexpr int kCols = 128;
 
 /// Only sm_90 and sm_100 have the shared memory for the larger tile.
@@ -24,7 +24,7 @@ constexpr int kRows = rows_for(__CUDA_ARCH__ / 10);
 #else
 constexpr int kRows = rows_for(0);
 #endif
-constexpr int kParts = kStepDepth / 16;
+[[maybe_unused]] constexpr int kParts = kStepDepth / 16;
 
 /// Starts the copies of the last step, which alone can reach past the end of K or of the buffer.
 /// It goes first, because copies of variable size would crowd the main loop.
@@ -32,8 +32,16 @@ template <class Cursor>
 __device__ void copy_last_step(Cursor cursor, int steps, uint32_t tile) {
   cursor.advance(steps - 1);
 #pragma unroll
-  for (int i = 0; i < Cursor::kPackets; ++i)
-    copy_async(tile + cursor.offset(i), cursor.source(i), 2 * cursor.count(i));
+  for (int i = 0; i < Cursor::kPackets; ++i) {
+    const int count = cursor.count(i);
+    if (count % 8 != 0)
+        [[unlikely]] {  // compute-sanitizer takes a partial cp.async for a whole one.
+      *static_cast<Packet<half>*>(__cvta_shared_to_generic(tile + cursor.offset(i))) =
+          load_elementwise(cursor.source(i), count);
+    } else {
+      copy_async(tile + cursor.offset(i), cursor.source(i), 2 * count);
+    }
+  }
 }
 
 /// Starts a part of another step's copies. Past M or N the tile holds garbage, which only spoils
