@@ -47,6 +47,10 @@ TEST(Selection, SaysWhyAKernelStepsAside) {
   EXPECT_CONTAINS(input_error([&] { select({}, "gemv/f32/./wmma_naive"); }), "fp16 and bf16");
 }
 
+TEST(Selection, AnAbsurdProblemIsLeftForTheRunnerToRefuse) {
+  EXPECT_EQ(select({"--shape=gemm/f16/nn/134217728x134217728x8"}, "wgmma|best").size(), 1);
+}
+
 TEST(Suites, TheGemvSweepHasAllItsSquares) {
   std::vector<int64_t> sides;
   for (const Problem& problem : suite_problems("sweep")) {

@@ -87,12 +87,4 @@ const Registration kRegistration(MatmulKernel{
 
 }  // namespace
 
-Refusal needs_hopper(const Matmul& problem, const DeviceInfo& device) {
-  if (!device.is_hopper()) return "needs sm_90 (Hopper), in both the card and the build";
-  // TMA's coordinates are 32-bit, and a cluster's last tile may reach past the end.
-  if (std::max({problem.m, problem.n, problem.k}) > INT32_MAX - 4096)
-    return "takes sizes below 2^31 only";
-  return needs_tensor_core_inputs(problem, device);
-}
-
 }  // namespace tcbench::gemm
