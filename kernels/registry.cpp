@@ -35,6 +35,11 @@ Refusal needs_arch(int arch, const DeviceInfo& device) {
   return concat("needs sm_", arch, " or later, but this build runs sm_", device.arch, " code here");
 }
 
+Refusal needs_hopper_build(const DeviceInfo& device) {
+  if (device.is_hopper()) return std::nullopt;
+  return "needs sm_90 (Hopper), in both the card and the build";
+}
+
 Refusal needs_tensor_core_inputs(const Matmul& problem, const DeviceInfo& device) {
   if (problem.input() == Element::f32) return "takes fp16 and bf16 inputs only";
   return needs_arch(problem.input() == Element::bf16 ? 80 : 75, device);

@@ -29,5 +29,6 @@ Refusal refusal(const Kernel& kernel, const Problem& problem, const DeviceInfo& 
 // Parts of a `supports` function.
 Refusal needs_arch(int arch, const DeviceInfo& device);
 Refusal needs_tensor_core_inputs(const Matmul& problem, const DeviceInfo& device);
+Refusal needs_hopper_build(const DeviceInfo& device);
 
 }  // namespace tcbench

@@ -87,6 +87,15 @@ TEST(CostModel, TakesLargeTilesForLargeProblemsAndSmallOnesToFillTheCard) {
   EXPECT_LE(small.rows * small.cols, 128 * 64);
 }
 
+TEST(CostModel, QueuesTheTilesOfALargeOutputWithASmallK) {
+  const auto queues = [](const std::string& shape) {
+    return queues_tiles(matmul("gemm/" + shape), {}, choice_for(shape).tiling);
+  };
+  EXPECT_TRUE(queues("f16_f32/nn/9000x12000x96"));
+  EXPECT_FALSE(queues("f16_f32/nn/1000x1000x96"));
+  EXPECT_FALSE(queues("f16_f32/nn/9000x12000x4096"));
+}
+
 TEST(CostModel, SplitsALongKOnlyWhereTilesAreFew) {
   EXPECT_GE(choice_for("f16/nn/128x128x65536").tiling.splits, 16);
   EXPECT_EQ(choice_for("f16/nn/5120x5120x65536").tiling.splits, 1);

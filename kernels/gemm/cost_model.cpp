@@ -43,9 +43,11 @@ double repacking_time(const Matmul& problem) {
 
 /// What TMA pays for one line of a tile that straddles sectors or the input's edge.
 double line_penalty(const Matmul& problem, const MatrixShape& input) {
-  const int64_t ld = needs_repacking(problem, input) ? repacked_ld(input.rows) : input.ld;
+  const bool repacked = needs_repacking(problem, input);
+  const int64_t ld = repacked ? repacked_ld(input.rows) : input.ld,
+                length = repacked ? ld : input.rows;
   return (ld % 64 != 0 ? 4.46e-5 : 0) + (ld % 16 != 0 ? 9.98e-4 : 0) +
-         (input.rows % 64 != 0 ? 2.54e-3 / real(ceil_div(input.rows, 64)) : 0);
+         (length % 64 != 0 ? 2.54e-3 / real(ceil_div(length, 64)) : 0);
 }
 
 double step_time(const Matmul& problem, const Tiling& tiling, const SharedLayout& layout,
@@ -116,8 +118,11 @@ double predicted_microseconds(const Matmul& problem, const DeviceInfo& device,
   const double tile = schedule.steps_per_split * step_time(problem, tiling, layout, blocks) +
                       store_time(problem, tiling, schedule.splits);
   const double start = 0.628 + 2.35e-5 * layout.stage_bytes();
+  // From a queue, the smaller the tiles, the closer their stores keep to C's order.
+  const bool streams = problem.output() == Element::f32 && problem.k <= 128 && tiling.rows == 128;
+  const double balance = !queues_tiles(problem, device, tiling) ? 1 : streams ? 0.85 : 0.95;
   return start + repacking_time(problem) +
-         overlapped(real(waves) * tile, memory_time(problem, device, blocks, waves)) +
+         balance * overlapped(real(waves) * tile, memory_time(problem, device, blocks, waves)) +
          reduction_time(problem, schedule.splits);
 }
 

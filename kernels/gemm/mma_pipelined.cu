@@ -44,16 +44,31 @@ __device__ void copy_last_step(Cursor cursor, int steps, uint32_t tile) {
   }
 }
 
-/// Starts a part of another step's copies. Past M or N the tile holds garbage, which only spoils
-/// sums that are never stored.
+/// Copies the other steps. A copy reads its address register late, and the warp stalls if that is
+/// rewritten sooner, so each packet keeps a pointer of its own and moves it a step later.
 template <class Cursor>
-__device__ void copy_part_of_step(const Cursor& cursor, bool wanted, uint32_t tile, int part) {
+class StepCopier {
+ public:
+  /// Packets past M or N repeat the tile's `corner`, which only spoils sums that are never stored.
+  __device__ StepCopier(const Cursor& cursor, const half* corner) : stride_(cursor.step_stride()) {
 #pragma unroll
-  for (int i = 0; i < Cursor::kPackets; ++i) {
-    if (i * (kParts - 1) / Cursor::kPackets != part) continue;
-    copy_async_if(wanted && cursor.is_inside(i), tile + cursor.offset(i), cursor.near_source(i));
+    for (int i = 0; i < Cursor::kPackets; ++i)
+      sources_[i] = (cursor.is_inside(i) ? cursor.source(i) : corner) - stride_;
   }
-}
+
+  __device__ void copy_part(bool wanted, uint32_t tile, int part) {
+#pragma unroll
+    for (int i = 0; i < Cursor::kPackets; ++i) {
+      if (i * (kParts - 1) / Cursor::kPackets != part) continue;
+      asm volatile("add.s64 %0, %0, %1;" : "+l"(sources_[i]) : "l"(2 * stride_));
+      copy_async_if(wanted, tile + Cursor::offset(i), sources_[i]);
+    }
+  }
+
+ private:
+  int64_t stride_;
+  const half* sources_[Cursor::kPackets];
+};
 
 template <class T, bool AlongKA, bool AlongKB>
 __global__ void __launch_bounds__(kRows, 256 / kRows)
@@ -68,15 +83,18 @@ __global__ void __launch_bounds__(kRows, 256 / kRows)
                  col = warp % 2 * kWarpSide;
   TileCursor<AlongKA, kRows, kThreads> a(product.a, first_row, work);
   TileCursor<AlongKB, kCols, kThreads> b(product.b, first_col, work);
+  const auto corner = [&](const Input& input, int64_t first) {
+    return static_cast<const half*>(input.data) +
+           input.index(first, int64_t{work.first_step} * kStepDepth);
+  };
+  StepCopier a_copier(a, corner(product.a, first_row));
+  StepCopier b_copier(b, corner(product.b, first_col));
 
   // A step's copies start in three parts, spread between the products.
   const auto copy_part = [&](int step, uint32_t stage, int part) {
-    copy_part_of_step(a, step < work.steps, stage, part);
-    copy_part_of_step(b, step < work.steps, stage + kRows * kLineBytes, part);
-    if (part < kParts - 2) return;
-    commit_copies();
-    a.advance();
-    b.advance();
+    a_copier.copy_part(step < work.steps, stage, part);
+    b_copier.copy_part(step < work.steps, stage + kRows * kLineBytes, part);
+    if (part == kParts - 2) commit_copies();
   };
   const uint32_t first_stage = shared_address(ring),
                  last_stage = first_stage + (kStages - 1) * kStageBytes;
@@ -125,8 +143,8 @@ __global__ void __launch_bounds__(kRows, 256 / kRows)
 
   wait_for_copies<0>();
   __syncthreads();
-  store_warp_tile<kWarpSide / kPatchRows>(product.c, first_row + row, first_col + col, work.split,
-                                          sums, ring + warp * kPatchRows * kPatchCols);
+  store_square(product.c, first_row + row, first_col + col, work.split, sums,
+               ring + warp * kWarpSide * kWarpSide);
 #endif
 }
 
@@ -141,9 +159,6 @@ const Registration kRegistration(MatmulKernel{
 }  // namespace
 
 Refusal mma_pipelined_refusal(const Matmul& problem, const DeviceInfo& device) {
-  if (std::max(problem.lda, problem.ldb) > INT32_MAX) {
-    return "takes leading dimensions below 2^31 only";
-  }
   const Refusal refusal = needs_tensor_core_inputs(problem, device);
   return refusal ? refusal : needs_arch(80, device);
 }

@@ -4,7 +4,7 @@
 
 #include "kernels/gemm/product.h"
 #include "kernels/launch.cuh"
-#include "utils/element.h"
+#include "kernels/ptx/packet.cuh"
 
 namespace tcbench::gemm {
 
@@ -76,12 +76,31 @@ __device__ void store_whole_patch(const Output& c, int64_t first, const float* p
   }
 }
 
+__device__ inline bool takes_whole_patches(const Output& c) {
+  return c.beta == 0 && reinterpret_cast<uintptr_t>(c.data) % 16 == 0 && c.ld % 4 == 0;
+}
+
+/// Stores a staged patch that starts inside the output.
+__device__ inline void store_patch(const Output& c, bool plain, int64_t row, int64_t col, int split,
+                                   const float* patch) {
+  if (plain && row + kPatchRows <= c.m && col + kPatchCols <= c.n) {
+    with_output_type(c,
+                     [&]<class T>(T) { store_whole_patch<T>(c, c.index(row, col, split), patch); });
+    return;
+  }
+  const int lane = threadIdx.x % kWarpSize;
+  float across[kPatchCols];
+#pragma unroll
+  for (int i = 0; i < kPatchCols; ++i) across[i] = patch[patch_index(lane, i)];
+  const int count = row + lane < c.m ? min(c.n - col, int64_t{kPatchCols}) : 0;
+  store_series(c, c.index(row + lane, col, split), c.ld, count, across);
+}
+
 /// Stores a warp's sums, which are `PatchesAcross` patches along M, and so on along N.
 template <int PatchesAcross, int Count>
 __device__ void store_warp_tile(const Output& c, int64_t first_row, int64_t first_col, int split,
                                 const float (&sums)[Count], float* patch) {
-  const int lane = threadIdx.x % kWarpSize;
-  const bool plain = c.beta == 0 && reinterpret_cast<uintptr_t>(c.data) % 16 == 0 && c.ld % 4 == 0;
+  const bool plain = takes_whole_patches(c);
   // Not unrolled, to keep the code short; the inner loop turns `current` into a constant.
 #pragma unroll 1
   for (int current = 0; current < Count / 16; ++current) {
@@ -94,16 +113,56 @@ __device__ void store_warp_tile(const Output& c, int64_t first_row, int64_t firs
       if (i == current) stage_patch(patch, sums + 16 * i);
     }
     __syncwarp();
-    if (plain && row + kPatchRows <= c.m && col + kPatchCols <= c.n) {
-      with_output_type(
-          c, [&]<class T>(T) { store_whole_patch<T>(c, c.index(row, col, split), patch); });
-      continue;
-    }
-    float across[kPatchCols];
+    store_patch(c, plain, row, col, split, patch);
+  }
+}
+
+/// Stores 64 x 64 staged sums that lie wholly inside an aligned output, as whole 128-byte lines.
+template <class T>
+__device__ void store_whole_square(const Output& c, int64_t first, const float* patches) {
+  constexpr int kPerLane = kPacketBytes / sizeof(T), kLanes = 64 / kPerLane;
+  const int row = threadIdx.x % kLanes * kPerLane, first_col = threadIdx.x % kWarpSize / kLanes;
+  auto* target = reinterpret_cast<uint4*>(static_cast<T*>(c.data) + first + first_col * c.ld + row);
+#pragma unroll 8
+  for (int col = first_col, i = 0; i < 64; i += kWarpSize / kLanes, col += kWarpSize / kLanes) {
+    const float* patch =
+        patches + (col / kPatchCols * 2 + row / kPatchRows) * kPatchRows * kPatchCols;
+    Packet<T> packet;
 #pragma unroll
-    for (int i = 0; i < kPatchCols; ++i) across[i] = patch[patch_index(lane, i)];
-    const int count = row + lane < c.m ? min(c.n - col, int64_t{kPatchCols}) : 0;
-    store_series(c, c.index(row + lane, col, split), c.ld, count, across);
+    for (int j = 0; j < kPerLane / 4; ++j) {
+      const float4 sums = *reinterpret_cast<const float4*>(
+          patch + patch_index(row % kPatchRows + 4 * j, col % kPatchCols));
+      if constexpr (std::is_same_v<T, float>) {
+        reinterpret_cast<float4&>(packet) = {c.alpha * sums.x, c.alpha * sums.y, c.alpha * sums.z,
+                                             c.alpha * sums.w};
+      } else {
+        packet.words[2 * j] = pack_pair<T>(c.alpha * sums.x, c.alpha * sums.y);
+        packet.words[2 * j + 1] = pack_pair<T>(c.alpha * sums.z, c.alpha * sums.w);
+      }
+    }
+    *target = {packet.words[0], packet.words[1], packet.words[2], packet.words[3]};
+    target += kWarpSize / kLanes * (c.ld / kPerLane);
+  }
+}
+
+/// As `store_warp_tile` for 64 x 64 sums, with room to stage all their patches at once.
+__device__ inline void store_square(const Output& c, int64_t first_row, int64_t first_col,
+                                    int split, const float (&sums)[128], float* patches) {
+  constexpr int kPatches = 8, kSize = kPatchRows * kPatchCols;
+#pragma unroll
+  for (int i = 0; i < kPatches; ++i) stage_patch(patches + i * kSize, sums + 16 * i);
+  __syncwarp();
+  const bool plain = takes_whole_patches(c);
+  if (plain && c.ld % 8 == 0 && first_row + 64 <= c.m && first_col + 64 <= c.n) {
+    with_output_type(c, [&]<class T>(T) {
+      store_whole_square<T>(c, c.index(first_row, first_col, split), patches);
+    });
+    return;
+  }
+#pragma unroll 1
+  for (int i = 0; i < kPatches; ++i) {
+    const int64_t row = first_row + i % 2 * kPatchRows, col = first_col + i / 2 * kPatchCols;
+    if (row < c.m && col < c.n) store_patch(c, plain, row, col, split, patches + i * kSize);
   }
 }
 

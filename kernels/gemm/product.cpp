@@ -25,13 +25,14 @@ Plan plan_product(const Matmul& problem, const DeviceInfo& device, const Needs& 
 
   const auto run = [=, multiply = std::move(multiply)](const Operands& operands,
                                                        cudaStream_t stream) {
-    auto* const workspace = static_cast<std::byte*>(operands.workspace);
+    auto* const workspace = static_cast<std::byte*>(operands.workspace) + needs.scratch_bytes;
     const Output c{operands.out, problem.output(), problem.alpha, problem.beta,
                    problem.m,    problem.n,        problem.ldc};
     Product product{problem.input(),
                     {operands.a, problem.m, problem.k, problem.lda, problem.trans_a},
                     {operands.b, problem.n, problem.k, problem.ldb, !problem.trans_b},
-                    c};
+                    c,
+                    operands.workspace};
     for (Input* input : {&product.a, &product.b}) {  // A lone line's stride may be anything.
       if (input->lines() == 1) input->ld = round_up(input->length(), 8);
     }
@@ -43,6 +44,7 @@ Plan plan_product(const Matmul& problem, const DeviceInfo& device, const Needs& 
         const Repacking job{input, target, repacked_ld(input.length())};
         input.data = target;
         input.ld = job.ld;
+        input.padded = true;
         return job;
       };
       repack(redirect(product.a, workspace, a_bytes),
@@ -56,7 +58,7 @@ Plan plan_product(const Matmul& problem, const DeviceInfo& device, const Needs& 
     multiply(product, dependent, stream);
     if (needs.splits > 1) add_partials(product.c, needs.splits, c, can_overlap, stream);
   };
-  return {run, a_bytes + b_bytes + partial_bytes};
+  return {run, needs.scratch_bytes + a_bytes + b_bytes + partial_bytes};
 }
 
 }  // namespace tcbench::gemm

@@ -13,7 +13,8 @@ namespace tcbench::gemm {
 struct Input {
   const void* data;
   int64_t extent, depth, ld;
-  bool along_k;  ///< Whether the lines run along K.
+  bool along_k;         ///< Whether the lines run along K.
+  bool padded = false;  ///< Whether zeros fill each line up to `ld`.
 
   TCBENCH_HOST_DEVICE int64_t length() const { return along_k ? depth : extent; }
   TCBENCH_HOST_DEVICE int64_t lines() const { return along_k ? extent : depth; }
@@ -39,6 +40,7 @@ struct Product {
   Element element;  ///< Of the inputs.
   Input a, b;
   Output c;
+  void* scratch = nullptr;  ///< `Needs::scratch_bytes` of garbage.
 };
 
 /// Enqueues the kernel that multiplies. `dependent` asks for a dependent launch.
@@ -49,13 +51,16 @@ struct Needs {
   bool aligned_inputs = false;  ///< An input whose lines are not 16-byte aligned is repacked first.
   int splits = 1;               ///< With more than one, a last kernel adds the partial sums.
   Start start = Start::in_order;
+  int scratch_bytes = 0;  ///< A multiple of 256.
 };
 
 Plan plan_product(const Matmul& problem, const DeviceInfo& device, const Needs& needs,
                   Multiply multiply);
 
 /// Whole 128-byte lines, which the copy engine moves fastest, unless that wastes much.
-constexpr int64_t repacked_ld(int64_t length) { return round_up(length, length < 256 ? 8 : 64); }
+constexpr int64_t repacked_ld(int64_t length) {
+  return round_up(length, 3 * round_up(length, 64) <= 4 * length ? 64 : 8);
+}
 
 inline bool needs_repacking(const Matmul& problem, const MatrixShape& operand) {
   return problem.column_alignment(operand) < 16;

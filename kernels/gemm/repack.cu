@@ -20,12 +20,14 @@ __global__ void __launch_bounds__(kThreads)
 
   const half* sources[PerThread];
   int counts[PerThread];
+  bool exists[PerThread];
 #pragma unroll
   for (int i = 0; i < PerThread; ++i) {
     const int64_t packet = (block * PerThread + i) * kThreads + threadIdx.x;
     const int64_t line = packet / per_line, start = (packet - line * per_line) * kSize;
     sources[i] = begin + line * job.source.ld + start;
-    counts[i] = line < job.source.lines() ? min(job.source.length() - start, int64_t{kSize}) : 0;
+    exists[i] = line < job.source.lines();
+    counts[i] = exists[i] ? min(job.source.length() - start, int64_t{kSize}) : 0;
   }
   allow_next_kernel();
   wait_for_previous_kernel(sources[PerThread - 1]);
@@ -40,8 +42,8 @@ __global__ void __launch_bounds__(kThreads)
       static_cast<Packet<half>*>(job.target) + block * PerThread * kThreads + threadIdx.x;
 #pragma unroll
   for (int i = 0; i < PerThread; ++i) {
-    // What follows a line's end is never read.
-    if (counts[i] > 0) target[i * kThreads] = loaded[i].extract(misalignment(sources[i]));
+    if (exists[i])
+      target[i * kThreads] = loaded[i].extract(misalignment(sources[i])).first(max(counts[i], 0));
   }
 }
 

@@ -4,7 +4,8 @@
 
 namespace tcbench::gemm {
 
-/// The copy of a 16-bit input to lines that are aligned and `ld` apart. By default, nothing.
+/// The copy of a 16-bit input to lines that are aligned, and filled up to `ld` with zeros. By
+/// default, nothing.
 struct Repacking {
   Input source{};
   void* target = nullptr;

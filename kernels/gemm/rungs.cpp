@@ -7,7 +7,7 @@
 namespace tcbench::gemm {
 
 Refusal needs_hopper(const Matmul& problem, const DeviceInfo& device) {
-  if (!device.is_hopper()) return "needs sm_90 (Hopper), in both the card and the build";
+  if (Refusal refusal = needs_hopper_build(device)) return refusal;
   // TMA's coordinates and the tiles' numbers are 32-bit, and a last tile may reach past the end.
   if (std::max({problem.m, problem.n, problem.k}) > INT32_MAX - 4096 ||
       problem.m * problem.n > int64_t{1} << 40) {

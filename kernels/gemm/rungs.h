@@ -1,6 +1,6 @@
 #pragma once
 
-// The kernels that `best` chooses from.
+// The kernels that `best` chooses from, or that convolution builds on.
 
 #include "kernels/gemm/tiling.h"
 #include "kernels/kernel.h"
@@ -9,6 +9,7 @@
 namespace tcbench::gemm {
 
 Plan plan_simt(const Matmul& problem, const DeviceInfo& device, Start start);
+Plan plan_wmma_shared(const Matmul& problem, const DeviceInfo& device);
 Plan plan_mma_pipelined(const Matmul& problem, const DeviceInfo& device, Start start);
 Plan plan_mma_unaligned(const Matmul& problem, const DeviceInfo& device, int splits, Start start);
 Plan plan_mma_skinny(const Matmul& problem, const DeviceInfo& device, Start start);

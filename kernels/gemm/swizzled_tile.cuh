@@ -42,18 +42,6 @@ class TileCursor {
     return source_ + lines_past(i) * ld_ + panel(i) * kPanelLines;
   }
 
-  /// The same in one instruction, for lines less than 2^32 elements apart. Being volatile, it is
-  /// not moved out of a loop, where it would hold two registers for each packet.
-  __device__ const half* near_source(int i) const {
-    const half* line = source_;
-    if (lines_past(i) > 0) {
-      asm volatile("mad.wide.u32 %0, %1, %2, %0;"
-                   : "+l"(line)
-                   : "r"(static_cast<uint32_t>(ld_)), "r"(lines_past(i) * 2));
-    }
-    return line + panel(i) * kPanelLines;
-  }
-
   /// How many of the packet's elements belong to the input.
   __device__ int count(int i) const {
     const int lines = AlongK ? extent_left_ : depth_left_;
@@ -70,8 +58,10 @@ class TileCursor {
     return swizzled_offset(threadIdx.x / 8, threadIdx.x % 8) + i * kLinesPerPass * kLineBytes;
   }
 
+  __device__ int64_t step_stride() const { return kStepDepth * (AlongK ? 1 : ld_); }
+
   __device__ void advance(int steps = 1) {
-    source_ += steps * kStepDepth * (AlongK ? 1 : ld_);
+    source_ += steps * step_stride();
     depth_left_ -= steps * kStepDepth;
   }
 

@@ -6,6 +6,7 @@
 #include "kernels/gemm/output.cuh"
 #include "kernels/gemm/swizzled_tile.cuh"
 #include "kernels/gemm/wgmma_tile.cuh"
+#include "kernels/ptx/predicated.cuh"
 
 namespace tcbench::gemm {
 
@@ -24,16 +25,6 @@ inline CUtensorMap output_map(const Output& c, int splits) {
       {{c.m, 1, kLineBytes / size}, {c.n, c.ld, kPatchCols}, {splits, c.n * c.ld, 1}});
 }
 
-template <class T>
-__device__ uint32_t pack_pair(float first, float second) {
-  if constexpr (std::is_same_v<T, half>) {
-    return __builtin_bit_cast(uint32_t, static_cast<__half2_raw>(__floats2half2_rn(first, second)));
-  } else {
-    return __builtin_bit_cast(
-        uint32_t, static_cast<__nv_bfloat162_raw>(__floats2bfloat162_rn(first, second)));
-  }
-}
-
 /// As `stage_patch`, for 64 rows of a 16-bit type: eight 16 x 8 blocks.
 template <class T>
 __device__ void stage_narrow_patch(uint32_t patch, const float* sums, float scale) {
@@ -50,23 +41,12 @@ __device__ void stage_narrow_patch(uint32_t patch, const float* sums, float scal
   }
 }
 
-/// A plain `if` would become a branch around every store.
-template <class T>
-__device__ void store_if(bool wanted, T* target, T value) {
-  if constexpr (std::is_same_v<T, float>) {
-    asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p st.global.f32 [%0], %1; }" ::"l"(target),
-                 "f"(value), "r"(int{wanted}));
-  } else {
-    asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p st.global.b16 [%0], %1; }" ::"l"(target),
-                 "h"(reinterpret_cast<uint16_t&>(value)), "r"(int{wanted}));
-  }
-}
-
 class WarpStore {
  public:
-  /// `map` is null where TMA cannot store to `c`.
-  __device__ WarpStore(const Output& c, const CUtensorMap* map, uint32_t ring, int buffers)
-      : c_(c), map_(map), ring_(ring), buffers_(buffers) {}
+  /// `map` is null where TMA cannot store to `c`. `streams` is as for `tma_store`.
+  __device__ WarpStore(const Output& c, const CUtensorMap* map, uint32_t ring, int buffers,
+                       bool streams)
+      : c_(c), map_(map), ring_(ring), buffers_(buffers), streams_(streams) {}
 
   /// The first `overlap` rows belong to another tile too, and need not be stored.
   template <int Count>
@@ -131,7 +111,7 @@ class WarpStore {
       }
       fence_async_proxy();
       __syncwarp();
-      if (elect_one()) tma_store(*map_, row + i * kRows, col, split, patch);
+      if (elect_one()) tma_store(*map_, row + i * kRows, col, split, patch, streams_);
     }
   }
 
@@ -139,6 +119,7 @@ class WarpStore {
   const CUtensorMap* map_;
   uint32_t ring_;
   int buffers_;
+  bool streams_;
   int next_ = 0;
 };
 

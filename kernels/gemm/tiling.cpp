@@ -67,6 +67,12 @@ Schedule cluster_schedule(const Matmul& problem, const Tiling& tiling) {
                        tiling.splits);
 }
 
+bool queues_tiles(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling) {
+  return problem.k <= kSmallDepth && tiling.cluster() == 1 && tiling.splits == 1 &&
+         tiling.rows * tiling.cols >= 128 * 128 &&
+         cluster_schedule(problem, tiling).count() >= 6 * device.sm_count;
+}
+
 int launched_clusters(const Schedule& schedule, const DeviceInfo& device, const Tiling& tiling) {
   const int64_t waves = ceil_div(schedule.count(), std::max(device.sm_count / tiling.cluster(), 1));
   return static_cast<int>(ceil_div(schedule.count(), waves));

@@ -47,8 +47,9 @@ struct Tiling {
 /// Where a Tiling puts things in shared memory.
 struct SharedLayout {
   static constexpr int kMostStages = 16;
-  static constexpr int kBarrierBytes = 2 * kMostStages * 8;  ///< At the end.
-  int a_lines, b_lines;                                      ///< In a stage.
+  /// At the end: two barriers for each stage, and a ring of as many tile numbers.
+  static constexpr int kBarrierBytes = 2 * kMostStages * (8 + 4);
+  int a_lines, b_lines;  ///< In a stage.
   int stages;
   int store_buffers;  ///< For each consumer warp: 2 or 4.
   int bytes;
@@ -60,6 +61,9 @@ SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, cons
 
 /// In units of a cluster's tiles.
 Schedule cluster_schedule(const Matmul& problem, const Tiling& tiling);
+
+/// Whether the blocks take their tiles from a queue, which pays where writing C is the work.
+bool queues_tiles(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling);
 
 /// The clusters that a launch has: the fewest that need no more waves than a full card would.
 /// An idle SM leaves its share of the power to the others.

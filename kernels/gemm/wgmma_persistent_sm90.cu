@@ -7,7 +7,9 @@
 // The producer runs ahead into the next tile while the consumers store this one. The blocks of a
 // cluster load the input that they share only once.
 
+#include "kernels/gemm/ring.cuh"
 #include "kernels/gemm/rungs.h"
+#include "kernels/gemm/tile_queue.cuh"
 #include "kernels/gemm/tile_store.cuh"
 #include "kernels/registry.h"
 
@@ -21,63 +23,33 @@ struct Arguments {
   TileLoader a, b;
   Schedule schedule;
   int last_row, last_col;  ///< No tile starts later.
+  TileQueue queue;
   Element element;
-  bool store_by_tma;
+  bool store_by_tma, streams_output;
   Output c;
+  const std::byte* prefetched;
+  int prefetched_bytes;
   CUtensorMap a_map, b_map, c_map;
 };
 
-/// A position in the ring of stages. Producer and consumers each go round with their own.
-class Ring {
- public:
-  __device__ Ring(uint32_t base, const SharedLayout& layout)
-      : base_(base),
-        barriers_(base + layout.bytes - SharedLayout::kBarrierBytes),
-        stage_bytes_(layout.stage_bytes()),
-        stages_(layout.stages) {}
-
-  __device__ Barrier full(int stage) const { return {barriers_ + stage * Barrier::kBytes}; }
-  __device__ Barrier empty(int stage) const { return full(SharedLayout::kMostStages + stage); }
-  /// B's tile, then A's.
-  __device__ uint32_t tiles(int stage) const { return base_ + stage * stage_bytes_; }
-  __device__ uint32_t end() const { return tiles(stages_); }
-  __device__ int stage_bytes() const { return stage_bytes_; }
-
-  /// By one lap at most.
-  __device__ void advance(int count = 1) {
-    stage += count;
-    if (stage >= stages_) stage -= stages_, parity ^= 1;
-  }
-
-  int stage = 0, parity = 0;
-
- private:
-  uint32_t base_, barriers_;
-  int stage_bytes_, stages_;
-};
-
-/// Calls `visit(row, col, work)` for each of this block's tiles.
 template <class Visit>
-__device__ void for_each_tile(const Arguments& args, Visit visit) {
-  const Tiling& tiling = args.tiling;
-  const int rank = blockIdx.x;  // The grid is one cluster wide.
-#pragma unroll 1
-  for (int index = blockIdx.y; index < args.schedule.count(); index += gridDim.y) {
-    const Work work = args.schedule[index];
-    visit((work.tile_m * tiling.cluster_m + (tiling.cluster_m > 1 ? rank : 0)) * tiling.rows,
-          (work.tile_n * tiling.cluster_n + (tiling.cluster_n > 1 ? rank : 0)) * tiling.cols, work);
-  }
+__device__ void for_each_tile(const Arguments& args, const Ring& ring, Visit visit) {
+  int turn = 0;
+  for_each_tile(args.tiling, args.schedule, visit, [&](int index) -> int {
+    return args.queue.counter != nullptr ? ring.next_tile(turn++) : index + gridDim.y;
+  });
 }
 
 /// With small tiles two warps take turns, since one needs longer to start a step than the consumers
 /// need to finish it. With large ones they would only delay each other's first loads.
 template <int Rows>
 __device__ void produce(const Arguments& args, Ring ring, int warp) {
-  const int warps = ring.stage_bytes() < (20 << 10) && args.layout.stages > 1 ? 2 : 1;
+  const bool queued = args.queue.counter != nullptr;
+  const int warps = ring.stage_bytes() < (20 << 10) && args.layout.stages > 1 && !queued ? 2 : 1;
   if (warp >= warps || !elect_one()) return;
   ring.advance(warp);
-  int step = warp;
-  for_each_tile(args, [&](int row, int col, const Work& work) {
+  int step = warp, turn = 0;
+  for_each_tile(args, ring, [&](int row, int col, const Work& work) {
     const int k = (work.first_step + step) * kStepDepth;
     TileLoader::Slice a = args.a.slice(min(row, args.last_row), k, blockIdx.x),
                       b = args.b.slice(min(col, args.last_col), k, blockIdx.x);
@@ -87,10 +59,15 @@ __device__ void produce(const Arguments& args, Ring ring, int warp) {
       const Barrier full = ring.full(ring.stage);
       const uint32_t tiles = ring.tiles(ring.stage);
       ring.empty(ring.stage).wait(ring.parity ^ 1);
-      full.arrive_expecting(ring.stage_bytes());
+      const bool takes_next = queued && step == work.steps - 1;
+      takes_next ? full.expect(ring.stage_bytes()) : full.arrive_expecting(ring.stage_bytes());
       args.a.load<ceil_div(Rows, kPanelLines)>(args.a_map, tiles + args.layout.b_lines * kLineBytes,
                                                a, full);
       args.b.load<2>(args.b_map, tiles, b, full);
+      if (takes_next) {
+        ring.next_tile(turn++) = args.queue.take(gridDim.y, args.schedule.count());
+        full.arrive();
+      }
       args.a.advance(a, warps * kStepDepth);
       args.b.advance(b, warps * kStepDepth);
       ring.advance(warps);
@@ -104,37 +81,30 @@ __device__ void produce(const Arguments& args, Ring ring, int warp) {
   }
 }
 
+/// Opens the queue, and fetches B: reads that trickle in later would each interrupt DRAM's writes.
+__device__ void prepare_queue(const Arguments& args) {
+  constexpr int kPiece = 2048;
+  wait_for_previous_kernel();
+  const int thread = threadIdx.x % kWarpSize * gridDim.y + blockIdx.y;
+  if (thread == 0) args.queue.open(gridDim.y);
+  for (int at = thread * kPiece; at < args.prefetched_bytes; at += kWarpSize * gridDim.y * kPiece) {
+    prefetch_to_l2(args.prefetched + at, min(args.prefetched_bytes - at, kPiece));
+  }
+}
+
 /// `warp` counts the consumers' warps. They touch global memory only after a load has arrived, so
 /// the producer's wait for the previous kernel covers them too.
 template <int Rows>
 __device__ void consume(const Arguments& args, Ring ring, int warp) {
-  const int lane = threadIdx.x % kWarpSize, buffers = args.layout.store_buffers;
+  const int buffers = args.layout.store_buffers;
   const uint32_t a_offset = args.layout.b_lines * kLineBytes, b_offset = warp / 4 * kPanelBytes;
   WarpStore store(args.c, args.store_by_tma ? &args.c_map : nullptr,
-                  ring.end() + warp * buffers * kPatchBytes, buffers);
-  // Any of the cluster's producers may write to this block's stage, so all must hear that it is
-  // free.
-  const auto release = [&](int stage) {
-    if (lane < gridDim.x) ring.empty(stage).arrive_in_block(lane);
-  };
+                  ring.end() + warp * buffers * kPatchBytes, buffers, args.streams_output);
 
-  for_each_tile(args, [&](int row, int col, const Work& work) {
+  for_each_tile(args, ring, [&](int row, int col, const Work& work) {
     float sums[Rows / 2];
     with_step_product(args.element, args.a.along_k, args.b.along_k, [&](auto multiply) {
-      int previous = 0;
-#pragma unroll 1
-      for (int step = 0; step < work.steps; ++step) {
-        ring.full(ring.stage).wait(ring.parity);
-        multiply(sums, ring.tiles(ring.stage) + a_offset, ring.tiles(ring.stage) + b_offset,
-                 step > 0);
-        wgmma_wait<1>();  // The step before is done; this one keeps the tensor cores busy.
-        if (step > 0) release(previous);
-        previous = ring.stage;
-        ring.advance();
-      }
-      wgmma_wait<0>();
-      pin_registers(sums);
-      release(previous);
+      sum_steps(ring, work.steps, a_offset, b_offset, multiply, sums);
     });
     const int first_row = min(row, args.last_row),
               first_col = min(col, args.last_col) + warp * kPatchCols;
@@ -156,18 +126,14 @@ __global__ void __launch_bounds__(3 * kWarpgroupSize, Rows <= 64 ? 2 : 1)
   if (elect_one()) {
     if (warp == 2) prefetch_tensor_map(args.a_map);
     if (warp == 3) prefetch_tensor_map(args.b_map);
-#pragma unroll 1
-    for (int stage = warp; stage < args.layout.stages; stage += blockDim.x / kWarpSize) {
-      ring.full(stage).init(1);
-      ring.empty(stage).init(args.tiling.cols / kPatchCols * gridDim.x);
-    }
-    fence_barrier_init();
+    ring.init_share(warp, args.tiling.cols / kPatchCols);
   }
   gridDim.x > 1 ? cluster_barrier() : __syncthreads();
   allow_next_kernel();
 
   if (warp < 4) [[likely]] {
     if constexpr (Rows > 160) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+    if (warp == 3 && args.queue.counter != nullptr) prepare_queue(args);
     produce<Rows>(args, ring, warp);
   } else {
     if constexpr (Rows > 160) asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
@@ -207,7 +173,13 @@ Plan plan_persistent(const Matmul& problem, const DeviceInfo& device, const Tili
                      Start start) {
   const Schedule schedule = cluster_schedule(problem, tiling);
   const SharedLayout layout = shared_layout(problem, device, tiling);
-  const dim3 grid(tiling.cluster(), launched_clusters(schedule, device, tiling));
+  const bool queued = queues_tiles(problem, device, tiling);
+  const dim3 grid(tiling.cluster(),
+                  queued ? device.sm_count : launched_clusters(schedule, device, tiling));
+  const bool prefetches = queued && !needs_repacking(problem, problem.b()) &&
+                          problem.b().span() * 2 <= device.l2_bytes / 4;
+  // Large bursts of evict-first stores push each other out, and so wait for DRAM.
+  const bool streams_output = schedule.steps_per_split < 32 || problem.output() != Element::f32;
   const auto multiply = [=](const Product& product, bool dependent, cudaStream_t stream) {
     const TileLoader a(product.a, layout.a_lines, tiling.cluster_n, schedule.tiles_n == 1);
     const TileLoader b(product.b, layout.b_lines, tiling.cluster_m, schedule.tiles_m == 1);
@@ -219,9 +191,13 @@ Plan plan_persistent(const Matmul& problem, const DeviceInfo& device, const Tili
                          schedule,
                          last_start(problem.m, tiling.rows, product.c),
                          last_start(problem.n, tiling.cols, product.c),
+                         {static_cast<unsigned long long*>(queued ? product.scratch : nullptr)},
                          product.element,
                          store_by_tma,
+                         streams_output,
                          product.c,
+                         static_cast<const std::byte*>(product.b.data),
+                         prefetches ? static_cast<int>(product.b.span() / 8 * 16) : 0,
                          a.map_of(product.a),
                          b.map_of(product.b),
                          store_by_tma ? output_map(product.c, schedule.splits) : CUtensorMap{}};
@@ -232,7 +208,8 @@ Plan plan_persistent(const Matmul& problem, const DeviceInfo& device, const Tili
                        .dependent = dependent};
     launch(kernel_for(tiling.rows), shape, stream, args);
   };
-  return plan_product(problem, device, {true, schedule.splits, start}, multiply);
+  return plan_product(problem, device,
+                      {true, schedule.splits, start, queued ? TileQueue::kBytes : 0}, multiply);
 }
 
 }  // namespace tcbench::gemm

@@ -30,9 +30,9 @@ struct TileLoader {
         slice_lines(lines / boxes / sharers) {}
 
   CUtensorMap map_of(const Input& input) const {
-    return make_tensor_map(
-        input.data, 2,
-        {{input.length(), 1, kLineBytes / 2}, {input.lines(), input.ld, slice_lines}});
+    const int64_t length = input.padded ? input.ld : input.length();  // Copying beats filling.
+    return make_tensor_map(input.data, 2,
+                           {{length, 1, kLineBytes / 2}, {input.lines(), input.ld, slice_lines}});
   }
 
   /// Where this block's slice of a tile starts, in the tensor and in the tile.

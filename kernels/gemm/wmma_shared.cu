@@ -1,7 +1,7 @@
 // Rung 3: the block stages 128 x 32 tiles of both inputs in shared memory, and each warp multiplies
 // 4 x 2 fragments from there. Loads and arithmetic still take turns.
 
-#include "kernels/gemm/tiling.h"
+#include "kernels/gemm/rungs.h"
 #include "kernels/gemm/wmma_rung.cuh"
 #include "kernels/registry.h"
 #include "kernels/stage.cuh"
@@ -83,15 +83,18 @@ __global__ void __launch_bounds__(kThreads) wmma_shared(Product product, Schedul
   }
 }
 
-Plan plan(const Matmul& problem, const DeviceInfo& device) {
+const Registration kRegistration(MatmulKernel{.op = Op::gemm,
+                                              .name = "wmma_shared",
+                                              .supports = needs_tensor_core_inputs,
+                                              .plan = plan_wmma_shared});
+
+}  // namespace
+
+Plan plan_wmma_shared(const Matmul& problem, const DeviceInfo& device) {
   const TileKernel kernel = pick_variant(
       problem, []<class T>(T, auto a, auto b) -> TileKernel { return wmma_shared<T, a(), b()>; });
   return plan_tiles(problem, device, {}, kernel, tile_schedule(problem, {kSide, kSide, kDepth}),
                     kThreads);
 }
 
-const Registration kRegistration(MatmulKernel{
-    .op = Op::gemm, .name = "wmma_shared", .supports = needs_tensor_core_inputs, .plan = plan});
-
-}  // namespace
 }  // namespace tcbench::gemm

@@ -22,6 +22,12 @@ struct Barrier {
                  : "memory");
   }
 
+  /// The same without arriving.
+  __device__ void expect(int bytes) const {
+    asm volatile("mbarrier.expect_tx.shared::cta.b64 [%0], %1;" ::"r"(address), "r"(bytes)
+                 : "memory");
+  }
+
   __device__ void arrive() const {
     asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address) : "memory");
   }
@@ -49,6 +55,18 @@ struct Barrier {
 __device__ inline void fence_barrier_init() {
   asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
+
+/// One of a block's hardware barriers, on which `threads` threads meet. Number 0 is __syncthreads.
+struct NamedBarrier {
+  int number, threads;
+
+  __device__ void sync() const {
+    asm volatile("bar.sync %0, %1;" ::"r"(number), "r"(threads) : "memory");
+  }
+  __device__ void arrive() const {
+    asm volatile("bar.arrive %0, %1;" ::"r"(number), "r"(threads) : "memory");
+  }
+};
 
 /// All threads of the cluster meet. It orders no memory accesses.
 __device__ inline void cluster_barrier() {

@@ -41,6 +41,17 @@ struct alignas(kPacketBytes) Packet {
   __device__ const Packet& extract(int /*bytes*/) const { return *this; }
 };
 
+/// Rounds two values to a 16-bit type.
+template <class T>
+__device__ uint32_t pack_pair(float first, float second) {
+  if constexpr (std::is_same_v<T, half>) {
+    return __builtin_bit_cast(uint32_t, static_cast<__half2_raw>(__floats2half2_rn(first, second)));
+  } else {
+    return __builtin_bit_cast(
+        uint32_t, static_cast<__nv_bfloat162_raw>(__floats2bfloat162_rn(first, second)));
+  }
+}
+
 /// For data that neighbouring threads read too. `source` is aligned.
 template <class T>
 __device__ Packet<T> load_cached(const T* source) {

@@ -29,6 +29,11 @@ __device__ inline void prefetch_tensor_map(const CUtensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
+/// Fetches `bytes` into L2. Both arguments are multiples of 16.
+__device__ inline void prefetch_to_l2(const void* source, int bytes) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(source), "r"(bytes));
+}
+
 __device__ inline void tma_load(uint32_t target, const CUtensorMap& map, int x, int y,
                                 Barrier barrier) {
   asm volatile(
@@ -58,15 +63,55 @@ __device__ inline void tma_multicast(uint32_t target, const CUtensorMap& map, in
       : "memory");
 }
 
-/// Starts a store as a group of its own. The output is first to leave L2, which keeps the inputs
-/// there.
-__device__ inline void tma_store(const CUtensorMap& map, int x, int y, int z, uint32_t source) {
+/// A place in an nhwc tensor.
+struct ImagePoint {
+  int c, x, y, n;
+};
+
+__device__ inline void tma_load(uint32_t target, const CUtensorMap& map, const ImagePoint& corner,
+                                Barrier barrier) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], "
-      "[%4], %5;"
-      "cp.async.bulk.commit_group;" ::"l"(&map),
-      "r"(x), "r"(y), "r"(z), "r"(source), "l"(evict_first())
+      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3, %4, %5}], [%6];" ::"r"(target),
+      "l"(&map), "r"(corner.c), "r"(corner.x), "r"(corner.y), "r"(corner.n), "r"(barrier.address)
       : "memory");
+}
+
+/// Loads tap (r, s) of the window at `corner` and of those that follow it, a line each. With more
+/// than one of `blocks`, as `tma_multicast`.
+__device__ inline void tma_load_windows(uint32_t target, const CUtensorMap& map,
+                                        const ImagePoint& corner, uint16_t r, uint16_t s,
+                                        Barrier barrier, int blocks) {
+#define TCBENCH_IM2COL(QUALIFIER, MASK)                                                            \
+  asm volatile(                                                                                    \
+      "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::"              \
+      "bytes" QUALIFIER " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}" MASK ";" ::"r"(target),    \
+      "l"(&map), "r"(corner.c), "r"(corner.x), "r"(corner.y), "r"(corner.n), "r"(barrier.address), \
+      "h"(s), "h"(r), "h"(static_cast<uint16_t>((1 << blocks) - 1))                                \
+      : "memory")
+  if (blocks > 1) {
+    TCBENCH_IM2COL(".multicast::cluster", ", %9");
+  } else {
+    TCBENCH_IM2COL("", "");
+  }
+#undef TCBENCH_IM2COL
+}
+
+/// Starts a store as a group of its own. If it `streams`, the output is first to leave L2, which
+/// keeps the inputs there.
+__device__ inline void tma_store(const CUtensorMap& map, int x, int y, int z, uint32_t source,
+                                 bool streams = true) {
+#define TCBENCH_STORE(QUALIFIER, POLICY)                                                       \
+  asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group" QUALIFIER               \
+               " [%0, {%1, %2, %3}], [%4]" POLICY "; cp.async.bulk.commit_group;" ::"l"(&map), \
+               "r"(x), "r"(y), "r"(z), "r"(source), "l"(evict_first())                         \
+               : "memory")
+  if (streams) {
+    TCBENCH_STORE(".L2::cache_hint", ", %5");
+  } else {
+    TCBENCH_STORE("", "");
+  }
+#undef TCBENCH_STORE
 }
 
 /// Waits until at most `Pending` of this thread's stores still need their shared memory.

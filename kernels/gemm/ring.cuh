@@ -1,0 +1,100 @@
+#pragma once
+
+// The pipeline of the warp-specialised kernels: a producer fills stages, and consumers drain them.
+
+#include "kernels/gemm/wgmma_tile.cuh"
+#include "kernels/launch.cuh"
+
+namespace tcbench::gemm {
+
+/// A position in the ring of stages. Producer and consumers each go round with their own.
+class Ring {
+ public:
+  __device__ Ring(uint32_t base, const SharedLayout& layout)
+      : base_(base),
+        barriers_(base + layout.bytes - SharedLayout::kBarrierBytes),
+        stage_bytes_(layout.stage_bytes()),
+        stages_(layout.stages) {}
+
+  __device__ Barrier full(int stage) const { return {barriers_ + stage * Barrier::kBytes}; }
+  __device__ Barrier empty(int stage) const { return full(SharedLayout::kMostStages + stage); }
+  /// Where the producer tells the consumers which tile follows their tile number `turn`.
+  __device__ volatile int& next_tile(unsigned turn) const {
+    constexpr int kSlots = 2 * SharedLayout::kMostStages;
+    return static_cast<int*>(__cvta_shared_to_generic(full(kSlots).address))[turn % kSlots];
+  }
+  /// B's tile, then A's.
+  __device__ uint32_t tiles(int stage) const { return base_ + stage * stage_bytes_; }
+  __device__ uint32_t end() const { return tiles(stages_); }
+  __device__ int stage_bytes() const { return stage_bytes_; }
+
+  /// One thread of every warp calls this, and a barrier follows. The grid is one cluster wide.
+  __device__ void init_share(int warp, int consumer_warps) const {
+#pragma unroll 1
+    for (int i = warp; i < stages_; i += blockDim.x / kWarpSize) {
+      full(i).init(1);
+      empty(i).init(consumer_warps * gridDim.x);
+    }
+    fence_barrier_init();
+  }
+
+  /// Any of the cluster's producers may write to this block's stage, so all must hear that a warp
+  /// is done with it.
+  __device__ void release(int stage) const {
+    const int lane = threadIdx.x % kWarpSize;
+    if (lane < gridDim.x) empty(stage).arrive_in_block(lane);
+  }
+
+  /// By one lap at most.
+  __device__ void advance(int count = 1) {
+    stage += count;
+    if (stage >= stages_) stage -= stages_, parity ^= 1;
+  }
+
+  int stage = 0, parity = 0;
+
+ private:
+  uint32_t base_, barriers_;
+  int stage_bytes_, stages_;
+};
+
+/// Calls `visit(row, col, work)` for each of this block's tiles. `next` leads from one's number to
+/// the next one's.
+template <class Visit, class Next>
+__device__ void for_each_tile(const Tiling& tiling, const Schedule& schedule, Visit visit,
+                              Next next) {
+  const int rank = blockIdx.x;
+#pragma unroll 1
+  for (int index = blockIdx.y; index < schedule.count(); index = next(index)) {
+    const Work work = schedule[index];
+    visit((work.tile_m * tiling.cluster_m + (tiling.cluster_m > 1 ? rank : 0)) * tiling.rows,
+          (work.tile_n * tiling.cluster_n + (tiling.cluster_n > 1 ? rank : 0)) * tiling.cols, work);
+  }
+}
+
+/// The same where all clusters take equal shares.
+template <class Visit>
+__device__ void for_each_tile(const Tiling& tiling, const Schedule& schedule, Visit visit) {
+  for_each_tile(tiling, schedule, visit, [](int index) { return index + gridDim.y; });
+}
+
+/// A consumer's main loop for one tile. The offsets lead from a stage to its operands.
+template <class Multiply, int Count>
+__device__ void sum_steps(Ring& ring, int steps, uint32_t a_offset, uint32_t b_offset,
+                          Multiply multiply, float (&sums)[Count]) {
+  int previous = 0;
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step) {
+    ring.full(ring.stage).wait(ring.parity);
+    multiply(sums, ring.tiles(ring.stage) + a_offset, ring.tiles(ring.stage) + b_offset, step > 0);
+    wgmma_wait<1>();  // The step before is done; this one keeps the tensor cores busy.
+    if (step > 0) ring.release(previous);
+    previous = ring.stage;
+    ring.advance();
+  }
+  wgmma_wait<0>();
+  pin_registers(sums);
+  ring.release(previous);
+}
+
+}  // namespace tcbench::gemm
