@@ -3,6 +3,7 @@ project(tcbench VERSION 0.1.0 LANGUAGES CXX)
 
 option(TCBENCH_TESTS "Define the test targets" OFF)
 option(TCBENCH_WERROR "Treat warnings and register spills as errors" OFF)
+option(TCBENCH_CUDNN "Use cuDNN, if it is found, as the baseline for convolution" ON)
 set(TCBENCH_ARCHITECTURES "" CACHE STRING
     "GPUs to build for, such as 75;80;90. Empty: the cards present, or Hopper if there are none")
 
@@ -27,6 +28,10 @@ target_link_libraries(tcbench_init PUBLIC tcbench_utils ${CMAKE_DL_LIBS})
 
 tcbench_library(tcbench_kernel_archive STATIC kernels)
 target_link_libraries(tcbench_kernel_archive PUBLIC tcbench_utils CUDA::cublas CUDA::cublasLt)
+if(TARGET tcbench_cudnn)
+  target_link_libraries(tcbench_kernel_archive PRIVATE tcbench_cudnn)
+  set_source_files_properties(kernels/vendor/cudnn.cpp PROPERTIES COMPILE_DEFINITIONS TCBENCH_HAS_CUDNN)
+endif()
 # Kernels register themselves, so nothing refers to them and a plain link would drop them.
 add_library(tcbench_kernels INTERFACE)
 target_link_libraries(tcbench_kernels INTERFACE "$<LINK_LIBRARY:WHOLE_ARCHIVE,tcbench_kernel_archive>")
@@ -38,6 +43,7 @@ target_compile_options(tcbench_harness PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$
 set_source_files_properties(benchmarks/google_flags.cpp PROPERTIES COMPILE_DEFINITIONS
     TCBENCH_MIN_TIME_HAS_UNIT=$<IF:$<VERSION_GREATER_EQUAL:${benchmark_VERSION},1.8>,true,false>)
 tcbench_embed_text(tcbench_harness benchmarks/suites/headline-matmul.csv)
+tcbench_embed_text(tcbench_harness benchmarks/suites/headline-conv.csv)
 tcbench_embed_version(tcbench_harness)
 
 add_library(tcbench_main OBJECT benchmarks/main.cpp)

@@ -4,8 +4,10 @@
 
 #include "benchmarks/timing/race.h"
 #include "benchmarks/validation/validator.h"
+#include "kernels/vendor/cudnn.h"
 #include "utils/statistics.h"
 #include "utils/stopwatch.h"
+#include "utils/text.h"
 
 namespace tcbench {
 namespace {
@@ -31,6 +33,8 @@ Session::Session(Testbed& testbed, Case& subject, Plan plan,
 
   if (baseline) {
     baseline_name_ = baseline->name;
+    if (const auto& stand_in = baseline->plan.stand_in)
+      baseline_name_ += concat(" in ", name_of(stand_in->layout));
     bursts_.push_back(calibrated_burst(testbed, baseline->plan));
   }
 }
@@ -68,6 +72,8 @@ std::vector<double> Session::speedups() const {
 
 std::string Session::label() const {
   std::string text = baseline_name_.empty() ? "no vendor path" : "vs " + baseline_name_;
+  if (testbed_.workload().op == Op::conv && testbed_.device().is_gpu() && !vendor::has_cudnn())
+    text += " (built without cuDNN)";
   if (testbed_.settings().cache == Cache::warm) text += ", warm cache";
   if (bursts_.front().is_uncaptured()) text += ", not capturable: timed with events";
   return text;

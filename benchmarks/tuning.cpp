@@ -70,6 +70,10 @@ double validate(Testbed& testbed, const Plan& plan) {
 
 std::optional<Plan> tune(Testbed& testbed, const Kernel& kernel) {
   const Candidates plans = kernel.plan(testbed.problem(), testbed.device().info());
+  if (kernel.role != Role::baseline &&
+      std::ranges::any_of(plans, [](const Plan& plan) { return plan.stand_in.has_value(); })) {
+    throw WrongKernel("plan check: only a baseline may solve a stand-in for the problem");
+  }
   if (plans.empty()) return std::nullopt;
   if (plans.size() == 1) return plans.front();
 

@@ -14,6 +14,20 @@ if(NOT benchmark_FOUND)
   FetchContent_MakeAvailable(benchmark)
 endif()
 
+if(TCBENCH_CUDNN)
+  find_path(CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${CUDNN_ROOT} ENV CUDNN_ROOT ${CUDAToolkit_INCLUDE_DIRS}
+            PATH_SUFFIXES include)
+  find_library(CUDNN_LIBRARY NAMES cudnn libcudnn.so.9
+               HINTS ${CUDNN_ROOT} ENV CUDNN_ROOT ${CUDAToolkit_LIBRARY_DIR} PATH_SUFFIXES lib lib64)
+endif()
+if(TCBENCH_CUDNN AND CUDNN_INCLUDE_DIR AND CUDNN_LIBRARY)
+  add_library(tcbench_cudnn SHARED IMPORTED)
+  set_target_properties(tcbench_cudnn PROPERTIES IMPORTED_LOCATION ${CUDNN_LIBRARY}
+                        INTERFACE_INCLUDE_DIRECTORIES ${CUDNN_INCLUDE_DIR})
+else()
+  message(STATUS "tcbench: no cuDNN 9 (see CUDNN_ROOT); convolution's baseline is unroll_cublas")
+endif()
+
 if(TCBENCH_TESTS)
   find_package(GTest QUIET)
   if(NOT GTest_FOUND)

@@ -14,8 +14,7 @@ struct FillGroup {
   __host__ __device__ void operator()(int64_t index) const {
     const MatrixShape& shape = arena.shape;
     const int64_t group = arena.lead / Draws::kCount + index;
-    const Draws draws =
-        pattern.kind == Pattern::Kind::one_hot ? Draws{} : draw(pattern, shape.element, group);
+    const Draws draws = pattern.kind == Pattern::Kind::one_hot ? Draws{} : draw(pattern, group);
     const int64_t first = group * Draws::kCount - arena.lead;
     int64_t row = shape.ld == shape.rows ? 0 : first % shape.ld;
     for (int i = 0; i < Draws::kCount; ++i) {

@@ -11,12 +11,13 @@ struct Pattern {
   enum class Kind {
     poison,         ///< NaN
     integers,       ///< +-1 ... +-largest
-    full_mantissa,  ///< +-[1, 2), every bit of the element's mantissa in use
+    full_mantissa,  ///< +-[1, 2), every bit of `precision`'s mantissa in use
     one_hot,        ///< A single 1 along `axis`, zeros elsewhere
     gaussian,       ///< Mean 0, deviation 1
   };
   Kind kind = Kind::poison;
   int largest = 1;
+  Element precision = Element::f32;
   SumAxis axis = SumAxis::rows;
   uint64_t seed = 0;
 };

@@ -76,7 +76,9 @@ What to run (with none of these: --suite=quick; a filter alone searches all suit
   --shape=SHAPE             One problem; repeatable. gemv/f16/t/4096x14336 (M x K) or
                             gemm/bf16/tn/4096x16x14336 (M x N x K), then, if wanted,
                             /lda:N /ldb:N /ldc:N /alpha:X /beta:X /offset:N
-  --shapes=FILE             Problems from a CSV file (op,types,layout,m,n,k); repeatable
+                            conv/f16/nhwc/128x64x56x56x64x3x3 (N x C x H x W x K x R x S),
+                            then, if wanted, /pad:1x1 /stride:2x2
+  --shapes=FILE             Problems from a CSV file (op,types,layout, the sizes); repeatable
   --benchmark_filter=REGEX  Only the cases whose names match; -REGEX for the others
   --benchmark_list_tests    Print the names and run nothing; needs no GPU
 

@@ -17,8 +17,8 @@ struct Draws {
 };
 
 /// The values of `pattern` at positions [4 * group, 4 * group + 4) of an arena's stride, before
-/// rounding to `element`. Not for poison or one-hot patterns.
-__host__ __device__ inline Draws draw(const Pattern& pattern, Element element, int64_t group) {
+/// rounding to its element. Not for poison or one-hot patterns.
+__host__ __device__ inline Draws draw(const Pattern& pattern, int64_t group) {
   curandStatePhilox4_32_10_t state;
   curand_init(pattern.seed, group, 0, &state);
   if (pattern.kind == Pattern::Kind::gaussian) {
@@ -27,7 +27,9 @@ __host__ __device__ inline Draws draw(const Pattern& pattern, Element element, i
   }
   const uint4 words = curand4(&state);
   const uint32_t bits[Draws::kCount] = {words.x, words.y, words.z, words.w};
-  const int mantissa = element == Element::f32 ? 23 : element == Element::f16 ? 10 : 7;
+  const int mantissa = pattern.precision == Element::f32   ? 23
+                       : pattern.precision == Element::f16 ? 10
+                                                           : 7;
   Draws draws{};
   for (int i = 0; i < Draws::kCount; ++i) {
     // The last mantissa bit is always set, so that no narrower type holds the value.
@@ -56,7 +58,7 @@ __host__ __device__ inline float filled_value(const Arena& arena, const Pattern&
                                          : col == hot_position(pattern.seed, row, shape.cols);
   }
   const int64_t position = arena.lead + col * shape.ld + row;
-  const Draws draws = draw(pattern, shape.element, position / Draws::kCount);
+  const Draws draws = draw(pattern, position / Draws::kCount);
   return round_to(shape.element, draws.values[position % Draws::kCount]);
 }
 

@@ -13,7 +13,8 @@
 
 namespace tcbench {
 
-/// For a GEMV: A, x and y. `workspace` is aligned to 256 bytes and holds garbage.
+/// For a GEMV: A, x and y. For a convolution: images, filters and outputs.
+/// `workspace` is aligned to 256 bytes and holds garbage.
 struct Operands {
   const void* a = nullptr;
   const void* b = nullptr;
@@ -26,6 +27,10 @@ struct Plan {
   /// Enqueues all of the work on the stream, and keeps nothing from one call to the next.
   std::function<void(const Operands&, cudaStream_t)> run;
   int64_t workspace_bytes = 0;
+  /// Whether it transforms its inputs (Winograd, FFT), so that no probe can expect exact answers.
+  bool transforms = false;
+  /// For a baseline that lacks the problem's layout: what it solves instead, in the same buffers.
+  std::optional<Conv> stand_in = std::nullopt;
 };
 
 /// A kernel's plans for one problem. Of several, the harness keeps the fastest that validates.
@@ -55,6 +60,7 @@ struct KernelFor {
 
 using Kernel = KernelFor<Problem>;
 using MatmulKernel = KernelFor<Matmul>;
+using ConvKernel = KernelFor<Conv>;
 
 /// Wraps a kernel for one operation as one that the harness can hold beside any other.
 template <class ProblemType>

@@ -8,20 +8,21 @@ namespace tcbench {
 namespace {
 
 /// Looked up at run time, so that the program starts on a machine with no driver.
-auto* find_encoder() {
+template <class Function>
+Function* find_in_driver(const std::string& name) {
   void* function = nullptr;
-  check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000,
-                                         cudaEnableDefault),
-        "looking up cuTensorMapEncodeTiled");
-  if (function == nullptr) throw CudaError("the driver has no cuTensorMapEncodeTiled");
-  return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(function);
+  check(cudaGetDriverEntryPointByVersion(name.c_str(), &function, 12000, cudaEnableDefault),
+        ("looking up " + name).c_str());
+  if (function == nullptr) throw CudaError("the driver has no " + name);
+  return reinterpret_cast<Function*>(function);
 }
 
 }  // namespace
 
 CUtensorMap make_tensor_map(const void* data, int element_bytes,
                             const std::vector<TensorAxis>& axes) {
-  static auto* const encode = find_encoder();
+  static auto* const encode =
+      find_in_driver<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
   std::array<cuuint64_t, 5> sizes{}, strides{};
   std::array<cuuint32_t, 5> box{}, steps{};
   for (std::size_t i = 0; i < axes.size(); ++i) {
@@ -42,6 +43,31 @@ CUtensorMap make_tensor_map(const void* data, int element_bytes,
       CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS)
     throw CudaError("cuTensorMapEncodeTiled: error " + std::to_string(status));
+  return map;
+}
+
+CUtensorMap make_window_map(const void* images, const Conv& problem, int pixels) {
+  static auto* const encode =
+      find_in_driver<decltype(cuTensorMapEncodeIm2col)>("cuTensorMapEncodeIm2col");
+  const auto wide = [](int64_t value) { return static_cast<cuuint64_t>(value); };
+  const auto narrow = [](int64_t value) { return static_cast<int>(value); };
+  const Strides stride = problem.images().strides();
+  const std::array sizes{wide(problem.c), wide(problem.w), wide(problem.h), wide(problem.n)};
+  const std::array strides{wide(2 * stride.w), wide(2 * stride.h), wide(2 * stride.n)};
+  // How far the first and the last window's corner lie from the image's first and last pixel.
+  const std::array first{narrow(-problem.pad_w), narrow(-problem.pad_h)};
+  const std::array last{narrow(problem.pad_w - problem.s + 1),
+                        narrow(problem.pad_h - problem.r + 1)};
+  const std::array<cuuint32_t, 4> steps{1, static_cast<cuuint32_t>(problem.stride_w),
+                                        static_cast<cuuint32_t>(problem.stride_h), 1};
+  CUtensorMap map{};
+  const CUresult status =
+      encode(&map, CU_TENSOR_MAP_DATA_TYPE_UINT16, sizes.size(), const_cast<void*>(images),
+             sizes.data(), strides.data(), first.data(), last.data(), 64, pixels, steps.data(),
+             CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+             CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  if (status != CUDA_SUCCESS)
+    throw CudaError("cuTensorMapEncodeIm2col: error " + std::to_string(status));
   return map;
 }
 

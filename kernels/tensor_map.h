@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "utils/integers.h"
+#include "utils/conv.h"
 
 namespace tcbench {
 
@@ -18,5 +18,9 @@ struct TensorAxis {
 /// memory. The address and the strides must be multiples of 16 bytes.
 CUtensorMap make_tensor_map(const void* data, int element_bytes,
                             const std::vector<TensorAxis>& axes);
+
+/// Describes the windows of a problem's images, which are 16-bit and nhwc. A box is one tap of
+/// `pixels` successive windows, 64 channels each.
+CUtensorMap make_window_map(const void* images, const Conv& problem, int pixels);
 
 }  // namespace tcbench

@@ -15,7 +15,8 @@ namespace {
   X(transposed) X(beta_zero_reads_output) X(alpha_ignored) X(beta_ignored)                     \
   X(workspace_not_reset) X(workspace_overrun) X(fp16_sums) X(tf32_a) X(tf32_b) X(truncated)    \
   X(one_nan) X(all_zeros) X(input_modified) X(cached_result) X(first_ten_calls)                \
-  X(first_100_calls) X(last_column_unwritten) X(transposed_b) X(write_into_output_padding)
+  X(first_100_calls) X(last_column_unwritten) X(transposed_b) X(write_into_output_padding)  \
+  X(bf16_a) X(filter_flipped) X(padding_off_by_one)
 // clang-format on
 
 #define TCBENCH_ENUMERATOR(name) name,
@@ -36,6 +37,33 @@ __host__ __device__ float clear_low_bits(float value, int bits) {
   return value;
 }
 
+/// A convolution as the product of its windows and its filters, both nchw.
+struct Windows {
+  Conv problem;
+  TensorShape plane{Element::f32, Layout::nchw, problem.n, 1, problem.p(), problem.q()};
+  TensorShape images = problem.images(), filters = problem.filters(), outputs = problem.outputs();
+
+  Matmul product() const {
+    return gemm_problem(problem.types, "nn", problem.pixels(), problem.k, problem.depth());
+  }
+
+  __host__ __device__ float value(Fault fault, const void* data, int64_t pixel, int64_t k) const {
+    const auto at = plane.position(pixel);
+    auto tap = filters.position(k);
+    if (fault == Fault::filter_flipped) tap.w = problem.s - 1 - tap.w;
+    const int64_t y = at.h * problem.stride_h - problem.pad_h + tap.h;
+    const int64_t x = at.w * problem.stride_w - problem.pad_w + tap.w;
+    const int64_t width = problem.w - (fault == Fault::padding_off_by_one);
+    if (y < 0 || y >= problem.h || x < 0 || x >= width) return 0;
+    return load_element(images.element, data, images.strides().at(at.n, tap.c, y, x));
+  }
+
+  __host__ __device__ int64_t output(int64_t pixel, int64_t filter) const {
+    const auto at = plane.position(pixel);
+    return outputs.strides().at(at.n, filter, at.h, at.w);
+  }
+};
+
 struct FaultyOutput {
   Fault fault;
   Matmul problem;
@@ -43,6 +71,8 @@ struct FaultyOutput {
   Epilogue epilogue;
   Memory* memory;
   Element input;
+  bool is_conv;
+  Windows windows;
 
   __host__ __device__ float sum_of(int64_t row, int64_t col) const {
     Matmul read_as = problem;
@@ -52,9 +82,11 @@ struct FaultyOutput {
     float sum = 0;
     for (int64_t k = 0; k < depth; ++k) {
       if (fault == Fault::product_dropped && row == problem.m / 2 && k == depth / 2) continue;
-      float a = load_element(input, operands.a, read_as.a_index(row, k));
+      float a = is_conv ? windows.value(fault, operands.a, row, k)
+                        : load_element(input, operands.a, read_as.a_index(row, k));
       float b = load_element(input, operands.b, read_as.b_index(k, col));
       if (fault == Fault::tf32_a) a = clear_low_bits(a, 13);
+      if (fault == Fault::bf16_a) a = round_to(Element::bf16, a);
       if (fault == Fault::tf32_b) b = clear_low_bits(b, 13);
       sum += a * b * (fault == Fault::k_tile_twice && k < 16 ? 2 : 1);
       if (fault == Fault::fp16_sums) sum = round_to(Element::f16, sum);
@@ -77,7 +109,8 @@ struct FaultyOutput {
   }
 
   __host__ __device__ void operator()(int64_t index) const {
-    const int64_t row = index % problem.m, col = index / problem.m, at = col * problem.ldc + row;
+    const int64_t row = index % problem.m, col = index / problem.m,
+                  at = is_conv ? windows.output(row, col) : col * problem.ldc + row;
     float sum = sum_of(row, col);
     Epilogue store = epilogue;
     switch (fault) {
@@ -147,30 +180,52 @@ std::shared_ptr<Memory> zeroed_memory(const DeviceInfo& device) {
   return owner;
 }
 
-Plan plan_fault(Fault fault, const Matmul& problem, const DeviceInfo& device) {
+Windows windows_of(const Problem& problem) {
+  return {std::holds_alternative<Conv>(problem) ? std::get<Conv>(problem) : Conv{}};
+}
+
+Matmul product_of(const Problem& problem) {
+  return std::holds_alternative<Conv>(problem) ? windows_of(problem).product()
+                                               : std::get<Matmul>(problem);
+}
+
+Plan plan_fault(Fault fault, const Problem& any, const DeviceInfo& device) {
+  const Matmul problem = product_of(any);
   const auto run = [=, memory = zeroed_memory(device)](const Operands& operands,
                                                        cudaStream_t stream) {
-    const FaultyOutput output{
-        fault, problem, operands, Epilogue(problem, operands.out), memory.get(), problem.input()};
+    const FaultyOutput output{fault,
+                              problem,
+                              operands,
+                              Epilogue(problem, operands.out),
+                              memory.get(),
+                              problem.input(),
+                              std::holds_alternative<Conv>(any),
+                              windows_of(any)};
     for_each_index(device.processor, stream, problem.m * problem.n, output);
     for_each_index(device.processor, stream, 1, FinishCall{output});
   };
   return {run, problem.m * problem.n * int64_t{sizeof(float)}};
 }
 
-Refusal only_small(const Matmul& problem, const DeviceInfo&) {
-  if (problem.m * problem.n <= Memory::kMostOutputs) return std::nullopt;
+Refusal only_small(const Problem& problem, const DeviceInfo&) {
+  if (windows_of(problem).problem.layout != Layout::nchw) return "takes nchw only";
+  if (product_of(problem).m * product_of(problem).n <= Memory::kMostOutputs) return std::nullopt;
   return "takes small problems only";
 }
 
-void add(const std::string& name, Processor processor, decltype(MatmulKernel::plan) plan) {
-  MatmulRegistration({.name = name, .processor = processor, .supports = only_small, .plan = plan});
+void add(const std::string& name, Processor processor, decltype(Kernel::plan) plan) {
+  for (const Op op : {Op::gemv, Op::gemm, Op::conv}) {
+    Registration(Kernel{
+        .op = op, .name = name, .processor = processor, .supports = only_small, .plan = plan});
+  }
 }
 
-void add_fault(const std::string& name, Fault fault) {
+void add_fault(const std::string& name, Fault fault, bool transforms = false) {
   for (const Processor processor : {Processor::cpu, Processor::gpu}) {
-    add(name, processor, [=](const Matmul& problem, const DeviceInfo& device) {
-      return plan_fault(fault, problem, device);
+    add(name, processor, [=](const Problem& problem, const DeviceInfo& device) {
+      Plan plan = plan_fault(fault, problem, device);
+      plan.transforms = transforms;
+      return plan;
     });
   }
 }
@@ -195,7 +250,7 @@ struct Parts {
 };
 
 void add_on_gpu(const std::string& name, void (*run)(const Parts&, const Operands&, cudaStream_t)) {
-  add(name, Processor::gpu, [=](const Matmul& problem, const DeviceInfo& device) {
+  add(name, Processor::gpu, [=](const Problem& problem, const DeviceInfo& device) {
     const auto parts = std::make_shared<Parts>(Parts{plan_fault(Fault::none, problem, device)});
     return Plan{
         [=](const Operands& operands, cudaStream_t stream) { run(*parts, operands, stream); },
@@ -248,6 +303,9 @@ const bool kRegistered = [] {
 #define TCBENCH_ADD(name) add_fault("fault_" #name, Fault::name);
   TCBENCH_FAULTS(TCBENCH_ADD)
   add_fault("fine_plain", Fault::none);
+  add_fault("fault_transform_drops_product", Fault::product_dropped, true);
+  add_fault("fault_transform_in_tf32", Fault::tf32_a, true);
+  add_fault("fault_transform_with_fp16_sums", Fault::fp16_sums, true);
   add_launch_faults();
   return true;
 }();

@@ -91,6 +91,43 @@ std::vector<Planted> planted_in_gemm() {
       });
 }
 
+std::vector<Planted> planted_in_conv() {
+  const std::string sizes = "/nchw/2x6x7x8x5x3x3/pad:1", plain = "conv/f32" + sizes;
+  const std::string deep = "conv/f32/nchw/1x500x3x4x4x3x3";
+  return with_launch_faults(
+      plain,
+      {
+          {"filter_flipped", plain, "signs probe"},
+          {"padding_off_by_one", plain, "first at index 6 (n 0, k 0, p 0, q 6)"},
+          {"product_dropped", deep, "signs probe: 4 wrong, first at index 1 (n 0, k 0, p 0, q 1)"},
+          {"product_dropped", "conv/f16_acc16/nchw/1x500x3x4x4x3x3", "signs probe"},
+          {"k_tail_dropped", plain, "signs probe"},
+          {"k_tile_twice", plain, "signs probe"},
+          {"last_row_unwritten", plain, "5 wrong, first at index 335 (n 1, k 0, p 6, q 7)"},
+          {"last_column_unwritten", plain, "112 wrong, first at index 224 (n 0, k 4, p 0, q 0)"},
+          {"write_past_end", plain, "index 560 (past the end)"},
+          {"stray_read_times_zero", plain, "actual NaN"},
+          {"beta_zero_reads_output", plain, "actual NaN"},
+          {"workspace_not_reset", plain, "actual NaN"},
+          {"fp16_sums", deep, "integers probe"},
+          {"fp16_sums", "conv/f32_as_f16/nchw/1x500x3x4x4x3x3", "integers probe"},
+          {"tf32_a", plain, "mantissa probe of A"},
+          {"tf32_b", plain, "mantissa probe of B"},
+          {"bf16_a", "conv/f32_as_f16" + sizes, "mantissa probe of A"},
+          {"truncated", "conv/bf16" + sizes, "integers probe"},
+          {"one_nan", plain, "1 wrong, first at index 5"},
+          {"all_zeros", plain, "actual 0"},
+          {"input_modified", plain,
+           "input A modified: 1 wrong, first at index 3 (n 0, c 0, h 0, w 3)"},
+          {"cached_result", plain, "integers probe"},
+          {"first_ten_calls", plain, "gaussian probe"},
+          // What Winograd and FFT are allowed must not hide these.
+          {"transform_drops_product", deep, "signs probe"},
+          {"transform_in_tf32", plain, "mantissa probe of A"},
+          {"transform_with_fp16_sums", deep, "integers probe"},
+      });
+}
+
 using Variant = std::tuple<Processor, bool>;  // And whether to validate only.
 
 class Faults : public testing::TestWithParam<Variant> {
@@ -136,6 +173,7 @@ class Faults : public testing::TestWithParam<Variant> {
 
 TEST_P(Faults, AreRejectedInGemv) { expect_rejected(planted_in_gemv()); }
 TEST_P(Faults, AreRejectedInGemm) { expect_rejected(planted_in_gemm()); }
+TEST_P(Faults, AreRejectedInConv) { expect_rejected(planted_in_conv()); }
 
 std::string variant_name(const testing::TestParamInfo<Variant>& info) {
   return std::string(std::get<Processor>(info.param) == Processor::gpu ? "Gpu" : "Cpu") +

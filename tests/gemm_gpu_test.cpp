@@ -25,7 +25,7 @@ TEST_F(GpuGemm, RandomProblemsValidate) {
     const int multiple = i % 3 == 0 ? 1 : 8;
     const int64_t m = size(5000, multiple), n = size(3000, i % 2 == 0 ? multiple : 1);
     Matmul problem =
-        gemm_problem(kAllTypes[i % 5].types, std::array{"nn", "nt", "tn", "tt"}[random() % 4], m, n,
+        gemm_problem(kMatmulTypes[i % 5], std::array{"nn", "nt", "tn", "tt"}[random() % 4], m, n,
                      size(5000, multiple));
     for (int64_t* ld : {&problem.lda, &problem.ldb, &problem.ldc}) {
       if (random() % 4 == 0) *ld = round_up(*ld + size(20, 1), random() % 2 == 0 ? 8 : 1);
@@ -39,9 +39,9 @@ TEST_F(GpuGemm, RandomProblemsValidate) {
 
 TEST_F(GpuGemm, EveryTilingValidates) {
   if (!gpu().info().is_hopper()) GTEST_SKIP() << "needs sm_90";
-  for (const char* shape :
-       {"gemm/f16/nn/520x328x200", "gemm/bf16_f32/tt/1001x77x333", "gemm/bf16/tn/3000x5x640",
-        "gemm/f16/tn/100x300x256/beta:1", "gemm/f16_f32/nt/4104x2056x136"}) {
+  for (const char* shape : {"gemm/f16/nn/520x328x200", "gemm/bf16_f32/tt/1001x77x333",
+                            "gemm/bf16/tn/3000x5x640", "gemm/f16/tn/100x300x256/beta:1",
+                            "gemm/f16_f32/nt/4104x2056x136", "gemm/bf16/nn/6000x4500x40"}) {
     const Matmul problem = matmul(shape);
     Testbed testbed(gpu(), problem, {.validate_only = true});
     for (const Tiling& tiling : candidate_tilings(problem, gpu().info())) {

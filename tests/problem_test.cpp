@@ -27,6 +27,20 @@ TEST(Problem, GemmShapesAreMByNByK) {
             "gemm/f32/nt/M:2/N:3/K:4/ldb:4/ldc:5");
 }
 
+TEST(Problem, ConvNamesAlwaysHoldPaddingAndStride) {
+  EXPECT_EQ(name_of_shape("conv/f32/nchw/5000x1x86x86x4x7x7"),
+            "conv/f32/nchw/N:5000/C:1/H:86/W:86/K:4/R:7/S:7/pad:0x0/stride:1x1");
+  EXPECT_EQ(name_of_shape("conv/bf16/nhwc/1x2x3x4x5x6x7/stride:2x1/pad:2"),
+            "conv/bf16/nhwc/N:1/C:2/H:3/W:4/K:5/R:6/S:7/pad:2x2/stride:2x1");
+}
+
+TEST(Problem, ConvCountsTheOperationsOfTheDefinition) {
+  const Conv stem = convolution("f16/nhwc/2x3x224x200x64x7x5/pad:3x0/stride:2x3");
+  EXPECT_EQ(std::pair(stem.p(), stem.q()), std::pair(int64_t{112}, int64_t{66}));
+  EXPECT_EQ(describe(stem).flops(), 2.0 * 2 * 64 * 112 * 66 * 3 * 7 * 5);
+  EXPECT_EQ(describe(stem).bytes(), 2.0 * (2 * 3 * 224 * 200 + 64 * 3 * 7 * 5 + 2 * 64 * 112 * 66));
+}
+
 TEST(Problem, MIsTheOutputLengthInBothLayouts) {
   EXPECT_EQ(matmul("gemv/f32/n/3x5").a().rows, 3);
   EXPECT_EQ(matmul("gemv/f32/t/3x5").a().rows, 5);
@@ -60,6 +74,17 @@ TEST(Problem, BadShapesNameTheirCause) {
            {"gemv/f16/n/4x4/alpha:nan", "alpha is 'nan'"},
            {"gemv/f16/n/4x4/gamma:1", "unknown parameter 'gamma:1'"},
            {"gemv/f16/n/4x4/beta:1/beta:2", "beta is given twice"},
+           {"gemm/f32_as_f16/nn/4x4x4", "unknown type 'f32_as_f16' for gemm"},
+           {"conv/f16_f32/nchw/1x1x4x4x1x3x3", "unknown type 'f16_f32' for conv"},
+           {"conv/f16/hwcn/1x1x4x4x1x3x3", "unknown conv layout 'hwcn'"},
+           {"conv/f16/nchw/1x1x4x4", "conv takes n x c x h x w x k x r x s"},
+           {"conv/f16/nchw/1x1x4x4x1x7x3/pad:1",
+            "the filter of 7 x 3 is larger than the padded image of 6 x 6"},
+           {"conv/f16/nchw/1x1x4x4x1x3x3/stride:0", "stride is '0'"},
+           {"conv/f16/nchw/1x1x4x4x1x3x3/pad:-1", "pad is '-1'"},
+           {"conv/f16/nchw/1x1x4x4x1x3x3/pad:1x1x1", "must be like 2 or 2x1"},
+           {"conv/f16/nchw/1x1x4x4x1x3x3/beta:1", "unknown parameter 'beta:1'"},
+           {"conv/f16/nchw/99999x99999x99999x99999x1x1x1", "overflows"},
            {"4x4", "expected op/types/layout/sizes"}}) {
     EXPECT_CONTAINS(input_error([&, text = shape] { parse_shape(text); }), cause);
   }
@@ -70,6 +95,15 @@ TEST(ShapeFile, ReadsColumnsByNameAndIgnoresOthers) {
   EXPECT_EQ(names_in("\xEF\xBB\xBFnote,K,M,op,types,layout,lda,beta,count\r\n"
                      "\"a, b\", 3 ,2,gemv,F16,t,,1,7\r\n\r\n# comment\r\n,5,4,gemv,f32,n,9"),
             expected);
+}
+
+TEST(ShapeFile, MixesOperations) {
+  const std::string header = "op,types,layout,m,n,k,c,h,w,r,s,pad_w,stride_h,beta\n";
+  const std::vector<std::string> expected{
+      "gemm/f16/nn/M:1/N:2/K:3", "conv/f32/chwn/N:2/C:4/H:5/W:6/K:3/R:1/S:2/pad:0x7/stride:8x1"};
+  EXPECT_EQ(names_in(header + "gemm,f16,nn,1,2,3\nconv,f32,chwn,,2,3,4,5,6,1,2,7,8,0"), expected);
+  EXPECT_CONTAINS(input_error([&] { names_in(header + "conv,f32,chwn,,2,3,4,5,6,1,2,7,8,1"); }),
+                  "f.csv:2: conv takes no beta other than 0");
 }
 
 TEST(ShapeFile, ErrorsNameTheLine) {

@@ -86,6 +86,29 @@ TEST(Runner, TheSeedFixesTheInputs) {
   EXPECT_NE(error(7), error(7 + (uint64_t{1} << 32)));
 }
 
+TEST(Tuning, OnlyABaselineMaySolveAStandIn) {
+  const Conv problem = convolution("f32/chwn/3x4x5x6x7x2x3"),
+             other = convolution("f32/nhwc/3x4x5x6x7x2x3");
+  Kernel kernel = find_kernel(Op::conv, "naive", Processor::cpu);
+  kernel.plan = [&, naive = kernel.plan](const Problem&, const DeviceInfo& device) {
+    Plan plan = naive(other, device).at(0);
+    plan.stand_in = other;
+    return plan;
+  };
+  EXPECT_EQ(run_case(Device::cpu(), {}, kernel, problem).verdict, Verdict::timed);
+  kernel.role = Role::contender;
+  EXPECT_CONTAINS(run_case(Device::cpu(), {}, kernel, problem).message, "only a baseline");
+}
+
+TEST(Reference, ConvolutionIsCrossCorrelationWithZeroPadding) {
+  const std::array<float, 6> image{1, 2, 3, 4, 5, 6};
+  const std::array<float, 4> filter{1, 10, 100, 1000};
+  std::array<double, 4> sums{};
+  compute_reference(Device::cpu(), convolution("f32/nchw/1x1x2x3x1x2x2/pad:1/stride:2"),
+                    {image.data(), filter.data()}, {.rows = 4, .cols = 1, .sums = sums.data()});
+  EXPECT_EQ(sums, (std::array<double, 4>{1000, 3200, 40, 65}));
+}
+
 TEST(Tuning, KeepsTheFastestPlanThatIsRight) {
   const Device cpu = Device::cpu();
   Testbed testbed(cpu, kProblem, {});

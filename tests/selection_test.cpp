@@ -49,6 +49,9 @@ TEST(Selection, SaysWhyAKernelStepsAside) {
 
 TEST(Selection, AnAbsurdProblemIsLeftForTheRunnerToRefuse) {
   EXPECT_EQ(select({"--shape=gemm/f16/nn/134217728x134217728x8"}, "wgmma|best").size(), 1);
+  EXPECT_EQ(select({"--shape=conv/f16/nhwc/8000000000x8x99x99x8x3x3"}, "mma_few|implicit|halo|best")
+                .size(),
+            1);
 }
 
 TEST(Suites, TheGemvSweepHasAllItsSquares) {

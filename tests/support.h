@@ -19,6 +19,10 @@ namespace tcbench {
 
 inline Matmul matmul(const std::string& shape) { return std::get<Matmul>(parse_shape(shape)); }
 
+inline Conv convolution(const std::string& shape) {
+  return std::get<Conv>(parse_shape("conv/" + shape));
+}
+
 inline const Kernel& find_kernel(Op op, const std::string& name, Processor processor) {
   for (const Kernel& kernel : registered_kernels()) {
     if (kernel.op == op && kernel.name == name && kernel.processor == processor) return kernel;

@@ -41,6 +41,13 @@ def test_the_time_is_per_call_and_agrees_with_the_counters(bench):
         assert row["TFLOPS"] == pytest.approx(2 * 64 * 48 / row["real_time"] * 1e-6)
 
 
+def test_the_cpu_runs_convolution(bench):
+    _, best = bench("--shape=conv/bf16/nhwc/2x3x9x8x5x3x2/pad:1x0/stride:2").rows
+    sizes = "N:2/C:3/H:9/W:8/K:5/R:3/S:2/pad:1x0/stride:2x2"
+    assert best["name"] == f"conv/bf16/nhwc/best/{sizes}/manual_time"
+    assert best["TFLOPS"] == pytest.approx(2 * (2 * 5 * 5 * 4) * 18 / best["real_time"] * 1e-6)
+
+
 def test_the_edge_suite_validates(bench):
     run = bench("--suite=edge", "--validate-only")
     assert run.status == 0
@@ -75,6 +82,7 @@ def test_help_lists_every_flag(bench):
     [
         ("--shape=gemv/f16/n/0x4", "'0'"),
         ("--shape=gemv/f99/n/4x4", "'f99'"),
+        ("--shape=conv/f32/nchw/1x1x4x4x1x5x5", "larger than the padded image"),
         ("--suite=quick,nope", "'nope'"),
         ("--suite", "needs a value"),
         ("--frobnicate", "'--frobnicate'"),

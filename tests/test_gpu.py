@@ -58,8 +58,8 @@ def test_the_sanitizer_is_clean_on_the_edge_suite(bench, tool):
         pytest.skip("needs compute-sanitizer")
     prefix = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=9"]
     if tool == "racecheck":  # The harness's own kernels would take most of the time.
-        prefix.append("--kernel-name=kns=tcbench4gem")
-    flags = ["--suite=edge", "--validate-only", "--guard-bytes=0", "--benchmark_filter=-cublas"]
+        prefix += ["--kernel-name=kns=tcbench4gem", "--kernel-name=kns=tcbench4conv"]
+    flags = ["--suite=edge", "--validate-only", "--guard-bytes=0", "--benchmark_filter=-/cu(blas|dnn)"]
     run = bench(*flags, gpu=True, prefix=prefix, timeout=1800)
     assert run.status == 0, run.stdout[-2000:]
     assert "SUMMARY: 0 " in run.stdout

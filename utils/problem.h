@@ -2,13 +2,14 @@
 
 #include <variant>
 
+#include "utils/conv.h"
 #include "utils/matmul.h"
 
 namespace tcbench {
 
 /// Any problem. An alternative supplies `describe`, a parser and a reference; the harness does
 /// the rest.
-using Problem = std::variant<Matmul>;
+using Problem = std::variant<Matmul, Conv>;
 
 inline Workload describe(const Problem& problem) {
   return std::visit([](const auto& concrete) { return describe(concrete); }, problem);

@@ -2,12 +2,13 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "utils/types.h"
 
 namespace tcbench {
 
-enum class Op { gemv, gemm };
+enum class Op { gemv, gemm, conv };
 
 /// A column-major operand.
 struct MatrixShape {
@@ -26,6 +27,9 @@ struct MatrixShape {
 /// The index of an input along which one output's products run.
 enum class SumAxis { rows, cols };
 
+/// A tensor's indexes by name and size, slowest first.
+using Axes = std::vector<std::pair<char, int64_t>>;
+
 /// All that the harness knows of a problem, whatever its operation: each output is
 /// alpha * (a sum of `depth` products of elements of a and b) + beta * its old value.
 struct Workload {
@@ -40,6 +44,8 @@ struct Workload {
   int64_t offset = 0;  ///< Elements by which every pointer lies past a 256-byte boundary.
   float alpha = 1;
   float beta = 0;
+  /// For messages, where the operands are tensors that only pose as matrices.
+  Axes a_axes{}, b_axes{}, out_axes{};
 
   double flops() const {
     return 2.0 * static_cast<double>(out.rows) * static_cast<double>(out.cols) *

@@ -2,6 +2,7 @@
 
 #include "benchmarks/report/version.h"
 #include "kernels/vendor/blas.h"
+#include "kernels/vendor/cudnn.h"
 #include "utils/text.h"
 
 namespace tcbench {
@@ -20,7 +21,7 @@ Context describe_run(const Device& device, const Settings& settings, const Runne
       {"driver_version", runner.monitor().driver_version()},
       {"cuda_version", concat(CUDART_VERSION / 1000, ".", CUDART_VERSION % 1000 / 10)},
       {"cublas_version", vendor::blas_version()},
-      {"cudnn_version", "none"},
+      {"cudnn_version", vendor::cudnn_version()},
       {"cache", settings.cache == Cache::cold ? "cold" : "warm"},
       {"seed", std::to_string(settings.seed)},
       {"validate_only", settings.validate_only ? "true" : "false"},

@@ -58,7 +58,8 @@ bool Table::ReportContext(const Context& context) {
   out << "tcbench " << context_["tcbench_version"] << " on " << context_["device_name"];
   if (context_["code_architecture"] != "none") {
     out << " (" << context_["code_architecture"] << ", CUDA " << context_["cuda_version"]
-        << ", cuBLAS " << context_["cublas_version"] << ")";
+        << ", cuBLAS " << context_["cublas_version"] << ", cuDNN " << context_["cudnn_version"]
+        << ")";
   }
   out << ", " << context_["cache"] << " cache\n";
   if (context_.contains("ceiling_read_GBps")) {

@@ -82,7 +82,7 @@ void add_gemm_edge(Problems& problems) {
                                 {5, 3, 1031}, {72, 136, 328}};
   // The types take turns, so that every size meets every layout and four of the five types.
   std::size_t turn = 0;
-  const auto next_types = [&] { return kAllTypes[turn++ % kAllTypes.size()].types; };
+  const auto next_types = [&] { return kMatmulTypes[turn++ % kMatmulTypes.size()]; };
   for (const Size& size : sizes) {
     for (const std::string_view layout : kLayouts)
       problems.emplace_back(problem_of(next_types(), layout, size));

@@ -63,8 +63,7 @@ void add_gemv_edge(Problems& problems) {
   const std::vector<Size> more{{1, 1031}, {1031, 1}, {2, 3},     {7, 13},    {15, 17},  {16, 16},
                                {63, 129}, {65, 127}, {3, 65537}, {20011, 3}, {64, 4104}};
   for (const char layout : kLayouts) {
-    for (const TypesInfo& info : kAllTypes) {
-      const Types types = info.types;
+    for (const Types types : kMatmulTypes) {
       for (const Size& size : few)
         problems.emplace_back(gemv_problem(types, layout, size.m, size.k));
       if (types != Types::f16 && types != Types::bf16_f32)

@@ -22,6 +22,10 @@ void add_gemm_llm(Problems& problems);
 void add_gemm_edge(Problems& problems);
 void add_gemm_random(Problems& problems);
 
+void add_conv_quick(Problems& problems);
+void add_conv_sweep(Problems& problems);
+void add_conv_edge(Problems& problems);
+
 /// Each dimension is log-uniform in 16...16384; in every other problem all are multiples of 8.
 Problems random_gemms(int count, uint64_t seed);
 

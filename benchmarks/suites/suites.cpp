@@ -11,11 +11,15 @@ namespace tcbench {
 namespace {
 
 void add_headline(Problems& problems) {
-  std::istringstream csv(
+  for (const char* text : {
 #include "headline-matmul.csv.inc"
-  );
-  for (const Problem& problem : read_shapes(csv, "headline-matmul.csv"))
-    problems.push_back(problem);
+           ,
+#include "headline-conv.csv.inc"
+       }) {
+    std::istringstream csv(text);
+    for (const Problem& problem : read_shapes(csv, "the headline suite"))
+      problems.push_back(problem);
+  }
 }
 
 struct Suite {
@@ -25,9 +29,12 @@ struct Suite {
 
 const std::vector<Suite>& suites() {
   static const std::vector<Suite> all{
-      {"quick", {add_gemv_quick, add_gemm_quick}}, {"headline", {add_headline}},
-      {"sweep", {add_gemv_sweep, add_gemm_sweep}}, {"llm", {add_gemv_llm, add_gemm_llm}},
-      {"edge", {add_gemv_edge, add_gemm_edge}},    {"random", {add_gemm_random}},
+      {"quick", {add_gemv_quick, add_gemm_quick, add_conv_quick}},
+      {"headline", {add_headline}},
+      {"sweep", {add_gemv_sweep, add_gemm_sweep, add_conv_sweep}},
+      {"llm", {add_gemv_llm, add_gemm_llm}},
+      {"edge", {add_gemv_edge, add_gemm_edge, add_conv_edge}},
+      {"random", {add_gemm_random}},
   };
   return all;
 }

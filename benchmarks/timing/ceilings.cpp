@@ -23,7 +23,7 @@ double Ceilings::floor_seconds(const Workload& workload) const {
   const double read =
       workload.a.bytes() + workload.b.bytes() + (workload.beta != 0 ? workload.out.bytes() : 0);
   return std::max(read / read_bytes + workload.out.bytes() / write_bytes,
-                  workload.flops() / flops.at(workload.a.element));
+                  workload.flops() / flops.at(info(workload.types).factor));
 }
 
 Ceilings measure_ceilings(const Device& device) {

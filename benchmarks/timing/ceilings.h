@@ -11,7 +11,7 @@ namespace tcbench {
 struct Ceilings {
   double read_bytes = 0;
   double write_bytes = 0;
-  std::map<Element, double> flops;  ///< By input type.
+  std::map<Element, double> flops;  ///< By the factors' type.
 
   /// The time that no kernel can beat with cold operands: the longer of moving the bytes and doing
   /// the arithmetic.

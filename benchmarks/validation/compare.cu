@@ -14,7 +14,7 @@ struct CompareOutput {
   Panel panel;
   Pattern old_values;
   double alpha, beta;
-  double tolerance;
+  double tolerance, least_slack;
   bool scaling_rounds;
 
   __host__ __device__ void operator()(int64_t index, Comparison& result) const {
@@ -25,7 +25,7 @@ struct CompareOutput {
     const double expected = scaled + kept;
 
     const double q = panel.squares == nullptr ? 0 : fabs(alpha) * sqrt(panel.squares[index]);
-    double slack = tolerance * q;
+    double slack = tolerance * q + least_slack;
     // A kernel may scale the sum, its parts or an input, and may or may not fuse the addition.
     if (scaling_rounds) slack += 0x1p-22 * (fabs(scaled) + 4 * q + fabs(kept)) + FLT_MIN;
 
@@ -70,9 +70,10 @@ bool needs_squares(const Workload& workload, const Probe& probe) {
 
 Comparison compare(const Device& device, const Workload& workload, const Probe& probe,
                    const Arena& out, const Panel& panel) {
-  return accumulate<Comparison>(device, panel.rows * panel.cols,
-                                CompareOutput{out, panel, probe.out, workload.alpha, workload.beta,
-                                              probe.tolerance, scaling_rounds(workload)});
+  return accumulate<Comparison>(
+      device, panel.rows * panel.cols,
+      CompareOutput{out, panel, probe.out, workload.alpha, workload.beta, probe.tolerance,
+                    probe.slack, scaling_rounds(workload)});
 }
 
 }  // namespace tcbench

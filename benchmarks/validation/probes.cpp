@@ -23,33 +23,64 @@ int largest_exact_integer(int64_t depth) {
   return std::clamp(static_cast<int>(std::sqrt(0x1p24 / static_cast<double>(depth))), 1, 15);
 }
 
+/// A transform spreads its rounding errors over a tile, so they scale with a typical output, not
+/// with each output's own products. This much still exposes tf32 and fp16.
+constexpr double kTransformError = 0x1p-13;
+
+/// It needs zero-mean data.
+double gaussian_tolerance(const Workload& workload) {
+  const auto depth = static_cast<double>(workload.depth);
+  const TypesInfo& types = info(workload.types);
+  if (types.sum == Element::f16) return 8 * 0x1p-11 * std::sqrt(depth + 2);
+  // Linear in the depth, because tensor cores truncate their sums.
+  const double sums = (depth / 4 + 32) * 0x1p-22;
+  // The baseline's tf32 may truncate both inputs, which shrinks a sum of up to 7 Q.
+  return sums + (types.factor != types.input ? 0x1p-7 : 0);
+}
+
 }  // namespace
 
-std::vector<Probe> exact_probes(const Workload& workload, uint64_t seed) {
+std::vector<Probe> exact_probes(const Workload& workload, uint64_t seed, bool transforms) {
+  const int largest = largest_exact_integer(workload.depth);
   const Pattern signs{.kind = Kind::integers, .largest = 1};
-  const Pattern integers{.kind = Kind::integers, .largest = largest_exact_integer(workload.depth)};
-  const Pattern wide{.kind = Kind::full_mantissa};
+  const Pattern integers{.kind = Kind::integers, .largest = largest};
+  const Pattern wide{.kind = Kind::full_mantissa, .precision = info(workload.types).factor};
+  const double error = transforms ? kTransformError : 0;
+  const double typical_integer_sum = std::sqrt(workload.depth) * largest * largest / 3;
   std::vector<Probe> probes{
       // One product dropped or doubled changes the sum, at any depth.
-      {"signs probe", signs, signs, signs},
+      {"signs probe", signs, signs, signs, 0, transforms ? 0.25 : 0},
       // The sums outgrow a hidden 16-bit accumulator.
-      {"integers probe", integers, integers, integers},
+      {"integers probe", integers, integers, integers, 0, error * typical_integer_sum},
       // Each output is one input, copied: tf32 or bf16 posing as fp32 loses its last bits.
-      {"mantissa probe of A", wide, {.kind = Kind::one_hot, .axis = workload.b_axis}, signs},
-      {"mantissa probe of B", {.kind = Kind::one_hot, .axis = workload.a_axis}, wide, signs},
+      {"mantissa probe of A",
+       wide,
+       {.kind = Kind::one_hot, .axis = workload.b_axis},
+       signs,
+       0,
+       error},
+      {"mantissa probe of B",
+       {.kind = Kind::one_hot, .axis = workload.a_axis},
+       wide,
+       signs,
+       0,
+       error},
   };
   uint64_t number = 0;
   for (Probe& probe : probes) probe = seeded(probe, workload, seed, number++);
+  if (info(workload.types).sum == Element::f16) probes.erase(probes.begin() + 1);
   return probes;
 }
 
-Probe gaussian_probe(const Workload& workload, uint64_t seed, uint64_t draw) {
+Probe gaussian_probe(const Workload& workload, uint64_t seed, uint64_t draw, bool transforms) {
   constexpr uint64_t kFirstNumber = 16;  // Past the exact probes'.
   const Pattern gaussian{.kind = Kind::gaussian};
-  // Linear in the depth, because tensor cores truncate their sums. It needs zero-mean data.
-  const double tolerance = (static_cast<double>(workload.depth) / 4 + 32) * 0x1p-22;
-  return seeded({"gaussian probe", gaussian, gaussian, gaussian, tolerance}, workload, seed,
-                kFirstNumber + draw);
+  const TypesInfo& types = info(workload.types);
+  const bool meets_fp16_subnormals = types.factor != types.input || types.sum == Element::f16;
+  const double slack = transforms ? kTransformError : meets_fp16_subnormals ? 0x1p-21 : 0;
+  return seeded({"gaussian probe", gaussian, gaussian, gaussian, gaussian_tolerance(workload),
+                 slack * std::sqrt(workload.depth)},
+                workload, seed, kFirstNumber + draw);
 }
 
 }  // namespace tcbench

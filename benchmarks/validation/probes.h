@@ -16,11 +16,14 @@ struct Probe {
   Pattern out;  ///< The old outputs; poison when beta = 0.
   /// The error allowed in a sum, as a multiple of Q, the root of its products' squares.
   double tolerance = 0;
+  double slack = 0;  ///< A further error allowed, whatever the products.
 };
 
-std::vector<Probe> exact_probes(const Workload& workload, uint64_t seed);
+/// `transforms` is the plan's.
+std::vector<Probe> exact_probes(const Workload& workload, uint64_t seed, bool transforms);
 
 /// Zero-mean data, as used for timing. Each `draw` gives other values.
-Probe gaussian_probe(const Workload& workload, uint64_t seed, uint64_t draw);
+Probe gaussian_probe(const Workload& workload, uint64_t seed, uint64_t draw,
+                     bool transforms = false);
 
 }  // namespace tcbench

@@ -34,5 +34,7 @@ class ReferenceMemory {
 /// Fills `panel` from the inputs, as they are stored. Each operation has an overload.
 void compute_reference(const Device& device, const Matmul& problem, const Operands& operands,
                        const Panel& panel);
+void compute_reference(const Device& device, const Conv& problem, const Operands& operands,
+                       const Panel& panel);
 
 }  // namespace tcbench

@@ -1,0 +1,64 @@
+// The dispatcher. Like the others, it starts every call as a dependent launch.
+
+#include "kernels/conv/band_tiling.h"
+#include "kernels/conv/halo_tiling.h"
+#include "kernels/conv/paths.h"
+#include "kernels/registry.h"
+
+namespace tcbench::conv {
+namespace {
+
+/// Compares the cycles that one pixel takes, as measured on an H100.
+bool splitting_pays(const Conv& problem, const DeviceInfo& device) {
+  const bool has_fast_tensor_cores =
+      device.compute_capability % 10 == 0 && device.compute_capability < 120;
+  if (!has_fast_tensor_cores || mma_few_channels_refusal(problem, device)) return false;
+  const BandTiling tiling = band_tiling(problem, device);
+  const int64_t mmas = ceil_div(problem.k, tiling.filters()) * tiling.steps * tiling.height * 6;
+  const int64_t fmas = round_up(problem.k, 4) * problem.c * problem.s * (problem.r | 1);
+  return 27 * mmas < fmas * tiling.shifts;
+}
+
+std::string_view choose_for_f32(const Conv& problem, const DeviceInfo& device) {
+  if (splitting_pays(problem, device)) return "mma_few_channels";
+  if (!simt_few_channels_refusal(problem, device) && problem.r > 1) return "simt_few_channels";
+  // Winograd does not split its sums, and pads the filters to 64.
+  const int64_t blocks = ceil_div(problem.pixels(), 128) * ceil_div(problem.k, 64);
+  if (!winograd_refusal(problem, device) && problem.c >= 16 && problem.k > 16 &&
+      3 * blocks >= device.sm_count) {
+    return "winograd";
+  }
+  return "fused_f32";
+}
+
+Plan plan(const Conv& problem, const DeviceInfo& device) {
+  constexpr Start kStart = Start::dependent;
+  const std::string_view path = choose(problem, device);
+  if (path == "direct") return plan_direct(problem, device);
+  if (path == "winograd") return plan_winograd(problem, device, kStart);
+  if (path == "simt_few_channels") return plan_simt_few_channels(problem, device, kStart);
+  if (path == "mma_few_channels") return plan_mma_few_channels(problem, device, kStart);
+  if (path == "implicit_mma") return plan_implicit_mma(problem, device, kStart);
+  if (path == "halo_wgmma") return plan_halo_wgmma(problem, device, kStart);
+  if (path == "implicit_wgmma")
+    return plan_implicit_wgmma(problem, device, cheapest_tiling(problem, device), kStart);
+  return plan_fused(problem, device, kStart);
+}
+
+const Registration kRegistration(ConvKernel{.op = Op::conv, .name = "best", .plan = plan});
+
+}  // namespace
+
+std::string_view choose(const Conv& problem, const DeviceInfo& device) {
+  if (needs_32_bit_geometry(problem)) return "direct";
+  if (problem.types == Types::f32) return choose_for_f32(problem, device);
+  if (problem.types == Types::f16_acc16) return "fused_half2";
+  if (needs_tensor_core_types(problem, device)) return "direct";
+  if (!mma_few_channels_refusal(problem, device)) return "mma_few_channels";
+  // wgmma takes 64 channels at a time, however few there are.
+  if (implicit_wgmma_refusal(problem, device) || problem.c <= 16) return "implicit_mma";
+  if (!halo_wgmma_refusal(problem, device) && suits_halo(problem, device)) return "halo_wgmma";
+  return "implicit_wgmma";
+}
+
+}  // namespace tcbench::conv

@@ -1,0 +1,32 @@
+#include "kernels/conv/halo_tiling.h"
+
+#include <algorithm>
+
+namespace tcbench::conv {
+
+HaloTiling halo_tiling(const Conv& problem) {
+  HaloTiling best{};
+  for (int cols = 1; cols <= std::min<int64_t>(problem.q(), 128); ++cols) {
+    const int pitch = cols + static_cast<int>(problem.s) - 1;
+    const int64_t rows =
+        std::min<int64_t>({(HaloTiling::kPositions - cols) / pitch + 1,
+                           HaloTiling::kMostLines / pitch - problem.r + 1, problem.p(), 32});
+    if (rows < 1) break;
+    const HaloTiling tiling{static_cast<int>(rows), cols, pitch, ceil_div(problem.p(), rows),
+                            ceil_div(problem.q(), cols)};
+    const auto cost = [](const HaloTiling& t) {
+      return std::pair(t.tiles_down * t.tiles_across, t.tiles_across);
+    };
+    if (cols == 1 || cost(tiling) < cost(best)) best = tiling;
+  }
+  return best;
+}
+
+bool suits_halo(const Conv& problem, const DeviceInfo& device) {
+  const HaloTiling tiling = halo_tiling(problem);
+  const int64_t tiles = problem.n * tiling.tiles_down * tiling.tiles_across;
+  return problem.r * problem.s > 1 && 5 * problem.pixels() >= 3 * tiles * HaloTiling::kPositions &&
+         tiles * ceil_div(problem.k, 64) >= device.sm_count;
+}
+
+}  // namespace tcbench::conv

@@ -1,0 +1,26 @@
+#pragma once
+
+// How `halo_wgmma` cuts up a problem. Plain functions, tested with no GPU.
+
+#include "utils/conv.h"
+#include "utils/device_info.h"
+
+namespace tcbench::conv {
+
+struct HaloTiling {
+  static constexpr int kMostTaps = 9;
+  static constexpr int kPositions = 256;  ///< That a tile sums, the halo's columns included.
+  static constexpr int kMostLines = 352;  ///< Of a tile's inputs.
+
+  int rows, cols;  ///< Of outputs in a tile.
+  int pitch;       ///< `cols` and the halo.
+  int64_t tiles_down, tiles_across;
+};
+
+/// The tile that covers an image in the fewest pieces.
+HaloTiling halo_tiling(const Conv& problem);
+
+/// Whether the tiles are full enough, and so many that they repay loading all weights first.
+bool suits_halo(const Conv& problem, const DeviceInfo& device);
+
+}  // namespace tcbench::conv

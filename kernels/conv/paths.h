@@ -1,0 +1,40 @@
+#pragma once
+
+// The kernels that `best` chooses from, and which problems they take.
+
+#include "kernels/conv/implicit_tiling.h"
+#include "kernels/kernel.h"
+#include "kernels/start.h"
+
+namespace tcbench::conv {
+
+Plan plan_direct(const Conv& problem, const DeviceInfo& device);
+Plan plan_fused(const Conv& problem, const DeviceInfo& device, Start start);
+Plan plan_winograd(const Conv& problem, const DeviceInfo& device, Start start);
+Plan plan_simt_few_channels(const Conv& problem, const DeviceInfo& device, Start start);
+Plan plan_mma_few_channels(const Conv& problem, const DeviceInfo& device, Start start);
+Plan plan_implicit_mma(const Conv& problem, const DeviceInfo& device, Start start);
+Plan plan_implicit_wgmma(const Conv& problem, const DeviceInfo& device, const gemm::Tiling& tiling,
+                         Start start);
+Plan plan_halo_wgmma(const Conv& problem, const DeviceInfo& device, Start start);
+
+/// What every kernel but `direct` and the unrolling ones asks.
+Refusal needs_32_bit_geometry(const Conv& problem);
+Refusal needs_types(Types types, const Conv& problem);
+Refusal needs_tensor_core_types(const Conv& problem, const DeviceInfo& device);
+
+Refusal winograd_refusal(const Conv& problem, const DeviceInfo& device);
+Refusal simt_few_channels_refusal(const Conv& problem, const DeviceInfo& device);
+Refusal mma_few_channels_refusal(const Conv& problem, const DeviceInfo& device);
+Refusal implicit_mma_refusal(const Conv& problem, const DeviceInfo& device);
+Refusal implicit_wgmma_refusal(const Conv& problem, const DeviceInfo& device);
+Refusal halo_wgmma_refusal(const Conv& problem, const DeviceInfo& device);
+
+/// Registers a path under its own name, where its calls start in order.
+ConvKernel path_kernel(const char* name, decltype(ConvKernel::supports) refusal,
+                       Plan (*plan)(const Conv&, const DeviceInfo&, Start));
+
+/// The name of the kernel that `best` runs.
+std::string_view choose(const Conv& problem, const DeviceInfo& device);
+
+}  // namespace tcbench::conv

@@ -1,0 +1,66 @@
+#include "kernels/conv/staging.h"
+
+#include "kernels/conv/layout.h"
+#include "kernels/gemm/split_k.h"
+
+namespace tcbench::conv {
+namespace {
+
+/// Nothing where the tensor is already stored so, as 1 x 1 filters are in nchw.
+int64_t bytes_to_convert(const TensorShape& from, const TensorShape& to) {
+  const bool same_order =
+      from.layout == to.layout || (from.layout == Layout::nchw && from.h * from.w == 1);
+  return same_order && from.element == to.element && from.c == to.c ? 0 : round_up(to.bytes(), 256);
+}
+
+}  // namespace
+
+Conv packed(const Conv& problem) {
+  Conv result = problem;
+  result.types = problem.types == Types::bf16 ? Types::bf16 : Types::f16;
+  result.layout = Layout::nhwc;
+  result.c = round_up(problem.c, 8);
+  return result;
+}
+
+Geometry packed_geometry(const Conv& problem) {
+  Geometry geometry(packed(problem));
+  geometry.out = problem.outputs().strides();
+  return geometry;
+}
+
+Plan plan_staged(const Conv& problem, const DeviceInfo& device, const Needs& needs,
+                 Convolve convolve) {
+  const Conv read = needs.packed_inputs ? packed(problem) : problem;
+  const int64_t image_bytes = bytes_to_convert(problem.images(), read.images());
+  const int64_t filter_bytes = bytes_to_convert(problem.filters(), read.filters());
+  const int64_t outputs = problem.outputs().count(), partial_ld = round_up(outputs, 4);
+  const int64_t partial_bytes = needs.splits > 1 ? needs.splits * partial_ld * 4 : 0;
+  const bool can_overlap = device.arch >= 90;
+
+  const auto run = [=, convolve = std::move(convolve)](const Operands& operands,
+                                                       cudaStream_t stream) {
+    auto* const workspace = static_cast<std::byte*>(operands.workspace);
+    bool dependent = can_overlap && needs.start == Start::dependent;
+    const auto convert = [&](const Conversion& conversion) {
+      convert_layout(conversion, Processor::gpu, stream, dependent);
+      dependent = can_overlap;
+      return conversion.target;
+    };
+    const gemm::Output out{operands.out, problem.outputs().element, 1, 0, outputs, 1, outputs};
+    Tensors tensors{operands.a, operands.b, out};
+    if (filter_bytes > 0)
+      tensors.filters = convert({problem.filters(), read.filters(), operands.b, workspace});
+    if (image_bytes > 0)
+      tensors.images =
+          convert({problem.images(), read.images(), operands.a, workspace + filter_bytes});
+    if (needs.splits > 1)
+      tensors.out = {
+          workspace + filter_bytes + image_bytes, Element::f32, 1, 0, outputs, 1, partial_ld};
+    convolve(tensors, dependent, stream);
+    if (needs.splits > 1) gemm::add_partials(tensors.out, needs.splits, out, can_overlap, stream);
+  };
+  return {run, filter_bytes + image_bytes + partial_bytes};
+}
+
+}  // namespace tcbench::conv

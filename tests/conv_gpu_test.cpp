@@ -1,0 +1,76 @@
+#include "kernels/conv/paths.h"
+#include "kernels/vendor/cudnn.h"
+#include "tests/conv_support.h"
+#include "tests/gpu_support.h"
+
+namespace tcbench::conv {
+namespace {
+
+using GpuConv = GpuTest;
+
+const std::vector<std::string> kPaths{
+    "direct",       "unroll_cublas",  "unroll_wmma",       "fused_half2",
+    "fused_f32",    "winograd",       "simt_few_channels", "mma_few_channels",
+    "implicit_mma", "implicit_wgmma", "halo_wgmma",        "best"};
+
+TEST_F(GpuConv, RandomProblemsValidate) {
+  for (const Conv& problem : random_convs(500, 1)) expect_right(problem, kPaths);
+}
+
+TEST_F(GpuConv, ProblemsOfManyTilesValidate) {
+  for (const char* shape :
+       {"f16/nhwc/70x48x37x61x72x3x3/pad:1x2", "bf16/nhwc/3x64x90x300x64x1x7",
+        "f32/nhwc/300x3x68x45x12x5x5", "f32/nchw/300x2x51x70x9x3x7/pad:1x3",
+        "f32/nchw/60x24x29x31x256x1x1", "f32_as_f16/nhwc/9x7x200x333x21x7x7",
+        "f32_as_f16/nchw/10000x1x86x86x4x7x7"}) {  // The last is unrolled in pieces.
+    expect_right(convolution(shape), kPaths);
+  }
+}
+
+TEST_F(GpuConv, EveryTilingValidates) {
+  if (!gpu().info().is_hopper()) GTEST_SKIP() << "needs sm_90";
+  for (const char* shape :
+       {"f16/nhwc/3x136x9x11x328x3x3/pad:1", "bf16/nchw/40x72x45x33x150x2x3/stride:2x1",
+        "f16/nhwc/50x64x30x30x264x1x1", "f32_as_f16/nhwc/1x200x5x5x130x5x5/pad:6"}) {
+    const Conv problem = convolution(shape);
+    Testbed testbed(gpu(), problem, {.validate_only = true});
+    for (const gemm::Tiling& tiling : candidate_tilings(problem, gpu().info())) {
+      const Plan plan = plan_implicit_wgmma(problem, gpu().info(), tiling, Start::dependent);
+      EXPECT_EQ(failure_of(gpu(), [&] { validate(testbed, plan); }), std::nullopt)
+          << shape << ", " << tiling.rows << " x " << tiling.cols;
+    }
+  }
+}
+
+TEST_F(GpuConv, MoreThan2To31ElementsValidate) {
+  const auto expect = [&](const char* shape, const char* kernel) {
+    expect_right(convolution(shape), {kernel});
+  };
+  // In the images,
+  expect("f16/nchw/34x64x1000x1000x8x1x1/stride:2", "best");
+  expect("f16/nhwc/34x64x1000x1000x8x1x1/stride:9", "best");
+  expect("f32/chwn/34x64x1000x1000x2x2x1/stride:4", "best");
+  // in the outputs,
+  expect("f32/nchw/34x1x1000x1000x64x2x1", "best");
+  expect("bf16/nhwc/34x1x1000x1000x64x1x1", "best");
+  // and in the pixels of one image.
+  expect("f16/nchw/1x1x46400x46400x1x1x1", "best");
+}
+
+TEST_F(GpuConv, BestIsDeterministic) {
+  for (const char* shape :
+       {"conv/f32/nchw/1x512x7x7x64x3x3", "conv/f32_as_f16/nhwc/1x512x7x7x64x3x3",
+        "conv/f32/nchw/64x32x20x20x64x3x3", "conv/f32/nchw/64x4x40x40x16x7x7"}) {
+    expect_deterministic(shape);
+  }
+}
+
+TEST_F(GpuConv, CudnnRunsChwnInALayoutOfItsOwn) {
+  if (!vendor::has_cudnn()) GTEST_SKIP() << "needs cuDNN";
+  const Case subject = run_case(gpu(), {}, "best", convolution("f32/chwn/8x16x12x12x32x3x3"));
+  EXPECT_EQ(subject.verdict, Verdict::timed);
+  EXPECT_CONTAINS(subject.message, "vs cudnn in n");
+}
+
+}  // namespace
+}  // namespace tcbench::conv

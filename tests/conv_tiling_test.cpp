@@ -1,0 +1,91 @@
+#include "kernels/conv/band_tiling.h"
+#include "kernels/conv/halo_tiling.h"
+#include "kernels/conv/paths.h"
+#include "tests/conv_support.h"
+#include "tests/support.h"
+#include "utils/text.h"
+
+namespace tcbench::conv {
+namespace {
+
+const DeviceInfo kHopper;
+const DeviceInfo kAmpere{
+    .compute_capability = 86, .arch = 86, .sm_count = 84, .shared_bytes_per_block = 99 << 10};
+const DeviceInfo kTuring{
+    .compute_capability = 75, .arch = 75, .sm_count = 40, .shared_bytes_per_block = 64 << 10};
+
+std::string choice_for(const std::string& shape, const DeviceInfo& device = kHopper) {
+  return std::string(choose(convolution(shape), device));
+}
+
+TEST(ConvChoice, FollowsTheChannelsTheFilterAndTheCard) {
+  EXPECT_EQ(choice_for("f32/nchw/900x1x64x64x4x5x5"), "simt_few_channels");
+  EXPECT_EQ(choice_for("f32/nchw/900x8x64x64x32x7x7"), "mma_few_channels");
+  EXPECT_EQ(choice_for("f32/nchw/900x8x64x64x32x7x7", kAmpere), "simt_few_channels");
+  EXPECT_EQ(choice_for("f32/chwn/50x96x31x31x96x3x3"), "winograd");
+  EXPECT_EQ(choice_for("f32/nchw/1x512x7x7x512x3x3"), "fused_f32");
+  EXPECT_EQ(choice_for("f32_as_f16/nchw/900x3x64x64x8x3x3"), "mma_few_channels");
+  EXPECT_EQ(choice_for("f16/nhwc/64x3x224x224x64x7x7/stride:2"), "implicit_mma");
+  EXPECT_EQ(choice_for("bf16/nhwc/64x64x80x80x64x3x3"), "halo_wgmma");
+  EXPECT_EQ(choice_for("bf16/nchw/64x192x20x20x192x3x3"), "implicit_wgmma");
+  EXPECT_EQ(choice_for("bf16/nchw/64x192x20x20x192x3x3", kAmpere), "implicit_mma");
+  EXPECT_EQ(choice_for("bf16/nchw/64x192x20x20x192x3x3", kTuring), "direct");
+  EXPECT_EQ(choice_for("f16/nchw/1x1x50000x50000x1x1x1"), "direct");
+}
+
+TEST(ConvChoice, IsAKernelThatTakesTheProblem) {
+  for (const DeviceInfo& device : {kHopper, kAmpere, kTuring}) {
+    for (const Conv& problem : random_convs(1000, 2)) {
+      const Kernel& kernel =
+          find_kernel(Op::conv, std::string(choose(problem, device)), Processor::gpu);
+      ASSERT_EQ(refusal(kernel, problem, device), std::nullopt) << describe(problem).name();
+    }
+  }
+}
+
+TEST(ConvTiling, BandsCoverTheOutputAndFitTheirInputs) {
+  int tested = 0;
+  for (const Conv& problem : random_convs(3000, 3)) {
+    if (mma_few_channels_refusal(problem, kHopper)) continue;
+    ++tested;
+    SCOPED_TRACE(describe(problem).name());
+    const BandTiling tiling = band_tiling(problem, kHopper);
+    ASSERT_GE(tiling.rows * tiling.tiles_down, problem.p());
+    ASSERT_GE(tiling.cols * tiling.tiles_across, problem.q());
+    ASSERT_LE(tiling.rows + tiling.height - 1, tiling.rows_per_pass * BandTiling::kQuadsPerThread);
+    ASSERT_LE((problem.s + tiling.shifts - 1) << tiling.channel_shift, 16 * tiling.steps);
+  }
+  EXPECT_GT(tested, 500);
+}
+
+TEST(ConvTiling, HalosCoverTheOutputAndFitSharedMemory) {
+  for (const char* filter : {"1x1", "3x3", "9x1", "1x9", "2x4"}) {
+    for (int side = 9; side < 600; side += 7) {
+      const Conv problem =
+          convolution(concat("f16/nhwc/1x64x", 608 - side, "x", side, "x64x", filter));
+      const HaloTiling tiling = halo_tiling(problem);
+      ASSERT_GE(tiling.rows * tiling.tiles_down, problem.p());
+      ASSERT_GE(tiling.cols * tiling.tiles_across, problem.q());
+      ASSERT_LE((tiling.rows - 1) * tiling.pitch + tiling.cols, HaloTiling::kPositions);
+      ASSERT_LE((tiling.rows + problem.r - 1) * tiling.pitch, HaloTiling::kMostLines);
+    }
+  }
+}
+
+TEST(ConvTiling, ImplicitTilesFillTheCardAndSplitOnlyWhenFew) {
+  EXPECT_EQ(cheapest_tiling(convolution("f16/nhwc/100x256x20x20x256x3x3"), kHopper).splits, 1);
+  EXPECT_GT(cheapest_tiling(convolution("f16/nhwc/1x512x9x9x128x3x3"), kHopper).splits, 4);
+}
+
+TEST(Unrolling, NeedsAtMostOneGibibyteAtAnyBatch) {
+  for (const char* kernel : {"unroll_cublas", "unroll_wmma"}) {
+    for (const char* layer : {"1x86x86x4x7x7", "4x40x40x16x7x7", "64x56x56x64x3x3"}) {
+      const Conv problem = convolution(concat("f32_as_f16/nchw/10000x", layer));
+      const Plan plan = find_kernel(Op::conv, kernel, Processor::gpu).plan(problem, kHopper).at(0);
+      EXPECT_LE(plan.workspace_bytes, 1 << 30);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tcbench::conv

@@ -1,0 +1,27 @@
+#pragma once
+
+// What the operations' parsers share. All of it throws an InputError that names the bad value.
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "utils/types.h"
+
+namespace tcbench {
+
+/// A problem's parameters as text, by lower-case name. Absent ones take their defaults.
+using Fields = std::map<std::string, std::string, std::less<>>;
+
+/// Far beyond any card, and small enough that no byte count overflows 64 bits.
+inline constexpr int64_t kMostElements = int64_t{1} << 56;
+
+const std::string& required(const Fields& fields, std::string_view name);
+
+int64_t parse_size(const Fields& fields, std::string_view name, int64_t most = kMostElements);
+
+/// `taken` are the types that the operation has.
+Types parse_types(const Fields& fields, std::span<const Types> taken);
+
+}  // namespace tcbench

@@ -1,0 +1,62 @@
+#include "utils/errors.h"
+#include "utils/numbers.h"
+#include "utils/problem_parser.h"
+#include "utils/text.h"
+
+namespace tcbench {
+namespace {
+
+Matmul parse_gemv(const Fields& fields, Types types) {
+  const std::string& layout = required(fields, "layout");
+  if (layout != "n" && layout != "t") {
+    throw InputError(concat("unknown gemv layout ", in_quotes(layout), " (known: n, t)"));
+  }
+  if (fields.contains("n") && parse_size(fields, "n") != 1) {
+    throw InputError(concat("n is ", in_quotes(fields.at("n")), ", but must be 1 for gemv"));
+  }
+  const int64_t m = parse_size(fields, "m");
+  return gemv_problem(types, layout[0], m, parse_size(fields, "k"));
+}
+
+Matmul parse_gemm(const Fields& fields, Types types) {
+  const std::string& layout = required(fields, "layout");
+  if (layout.size() != 2 || layout.find_first_not_of("nt") != std::string::npos) {
+    throw InputError(concat("unknown gemm layout ", in_quotes(layout), " (known: nn, nt, tn, tt)"));
+  }
+  const int64_t m = parse_size(fields, "m");
+  const int64_t n = parse_size(fields, "n");
+  return gemm_problem(types, layout, m, n, parse_size(fields, "k"));
+}
+
+void parse_parameters(const Fields& fields, Matmul& problem) {
+  for (auto [name, ld] : {std::pair{"lda", &problem.lda}, std::pair{"ldb", &problem.ldb},
+                          std::pair{"ldc", &problem.ldc}}) {
+    if (fields.contains(name)) *ld = parse_integer(name, fields.at(name), *ld, kMostElements);
+  }
+  if (problem.op == Op::gemv) {  // A vector has no second column for its stride to reach.
+    problem.ldb = problem.k;
+    problem.ldc = problem.m;
+  }
+  if (fields.contains("alpha")) problem.alpha = parse_real("alpha", fields.at("alpha"));
+  if (fields.contains("beta")) problem.beta = parse_real("beta", fields.at("beta"));
+  if (fields.contains("offset")) {
+    problem.offset = parse_integer("offset", fields.at("offset"), 0, 255);
+  }
+}
+
+}  // namespace
+
+Matmul parse_matmul(const Fields& fields, Op op) {
+  const Types types = parse_types(fields, kMatmulTypes);
+  Matmul problem = op == Op::gemv ? parse_gemv(fields, types) : parse_gemm(fields, types);
+  parse_parameters(fields, problem);
+  for (const MatrixShape& operand : {problem.a(), problem.b(), problem.c()}) {
+    if (operand.cols > kMostElements / operand.ld) {
+      throw InputError(concat("an operand of ", operand.ld, " x ", operand.cols,
+                              " elements overflows the limit of 2^56"));
+    }
+  }
+  return problem;
+}
+
+}  // namespace tcbench
