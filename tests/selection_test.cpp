@@ -15,11 +15,15 @@ std::vector<Case> select(const std::vector<std::string>& flags, const std::strin
   return select_cases(parse_options(flags), filter, device, notices);
 }
 
+bool is_planted(const std::string& name) {
+  return name.starts_with("fault_") || name.starts_with("fine_");
+}
+
 TEST(Selection, QuickRunsEveryKernel) {
   std::set<const Kernel*> selected;
   for (const Case& subject : select({}, "")) selected.insert(subject.kernel);
   for (const Kernel& kernel : registered_kernels()) {
-    if (kernel.processor != Processor::gpu || kernel.name.starts_with("f")) continue;
+    if (kernel.processor != Processor::gpu || is_planted(kernel.name)) continue;
     EXPECT_TRUE(selected.contains(&kernel)) << kernel.name;
   }
 }

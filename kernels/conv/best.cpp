@@ -3,6 +3,7 @@
 #include "kernels/conv/band_tiling.h"
 #include "kernels/conv/halo_tiling.h"
 #include "kernels/conv/paths.h"
+#include "kernels/conv/staging.h"
 #include "kernels/registry.h"
 
 namespace tcbench::conv {
@@ -56,8 +57,9 @@ std::string_view choose(const Conv& problem, const DeviceInfo& device) {
   if (needs_tensor_core_types(problem, device)) return "direct";
   if (!mma_few_channels_refusal(problem, device)) return "mma_few_channels";
   // wgmma takes 64 channels at a time, however few there are.
-  if (implicit_wgmma_refusal(problem, device) || problem.c <= 16) return "implicit_mma";
-  if (!halo_wgmma_refusal(problem, device) && suits_halo(problem, device)) return "halo_wgmma";
+  if (implicit_wgmma_refusal(problem, device) || packed(problem).c <= 16) return "implicit_mma";
+  if (!halo_wgmma_refusal(problem, device) && suits_halo(packed(problem), device))
+    return "halo_wgmma";
   return "implicit_wgmma";
 }
 

@@ -115,7 +115,7 @@ const Registration kRegistration(path_kernel("halo_wgmma", halo_wgmma_refusal, p
 Plan plan_halo_wgmma(const Conv& problem, const DeviceInfo& device, Start start) {
   const Conv read = packed(problem);
   const Geometry shape(read);
-  const HaloTiling tiling = halo_tiling(problem);
+  const HaloTiling tiling = halo_tiling(read);
   const int tiles = read.n * tiling.tiles_down * tiling.tiles_across,
             filter_tiles = ceil_div(read.k, 64);
   const dim3 grid(std::min(tiles, device.sm_count / filter_tiles), filter_tiles);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/conv/staging.h"
+
 namespace tcbench::conv {
 namespace {
 
@@ -41,9 +43,10 @@ bool tma_can_store(const Conv& problem) {
 }
 
 Schedule cluster_schedule(const Conv& problem, const Tiling& tiling) {
+  const Conv read = packed(problem);
   return {ceil_div(problem.pixels(), tiling.rows),
           ceil_div(problem.k, int64_t{tiling.cols} * tiling.cluster_n), 1,
-          ceil_div(problem.c, gemm::kStepDepth) * problem.r * problem.s, tiling.splits};
+          ceil_div(read.c, gemm::kStepDepth) * read.r * read.s, tiling.splits};
 }
 
 gemm::SharedLayout shared_layout(const DeviceInfo& device, const Tiling& tiling) {

@@ -1,8 +1,8 @@
 // Path 6, on tensor cores: one kernel reads each image once and writes each output once.
 //
 // In shared memory a row of the image has its channels interleaved, so a window's row is a run of
-// elements. An MMA multiplies 8 such runs by one row of 16 filters. With
-// fewer filters, shifted copies take the free rows and give the neighbouring pixels:
+// elements. An MMA multiplies 8 such runs by one row of 16 filters. With fewer filters, shifted
+// copies take the free rows and give the neighbouring pixels:
 //
 //     filter 0, shift 0   | w0 w1 w2  0  0 |       | x0 x2 x4 ..
 //     filter 0, shift 1   |  0 w0 w1 w2  0 |   *   | x1 x3 x5
@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(kThreads, Products::kBlocksPerSm)
   float* const staged = reinterpret_cast<float*>(quads) + args.tiling.input_bytes / 4;
   const Geometry& shape = args.shape;
   const BandTiling& tiling = args.tiling;
-  const int first_filter = blockIdx.y * tiling.filters();
+  const int first_filter = blockIdx.x * tiling.filters();
   const int filters = min(tiling.filters(), shape.k - first_filter);
 
   wait_for_previous_kernel();
@@ -67,15 +67,14 @@ __global__ void __launch_bounds__(kThreads, Products::kBlocksPerSm)
   const Products products(args, first_filter, quads);
   // Each turn loads a tile, and meanwhile sums and stores the one before.
 #pragma unroll 1
-  for (int next = blockIdx.x, warp = threadIdx.x / kWarpSize;; next += gridDim.x) {
+  for (int next = blockIdx.y, warp = threadIdx.x / kWarpSize;; next += gridDim.y) {
     if (next < args.tiles) load_inputs(args, next, inputs);
-    if (next >= gridDim.x) {
-      const Pixel at = args.order[next - gridDim.x];
+    if (next >= gridDim.y) {
+      const Pixel at = args.order[next - gridDim.y];
       const int p = at.p * tiling.rows, q = at.q * tiling.cols;
       const int rows = min(tiling.rows, shape.p - p), cols = min(tiling.cols, shape.q - q);
       const int groups = (rows + kBandRows - 1) / kBandRows * args.groups_per_row;
-      warp =
-          (warp + 1) % 4;  // The warps, and so the SM's four tensor cores, take turns at the rest.
+      warp = (warp + 1) % 4;  // The four tensor cores take turns at the groups left over.
 #pragma unroll 1
       for (int first = warp * 8; first < groups; first += kThreads / 4)
         sum_groups(args, products, quads, staged, first, groups, filters);
@@ -120,22 +119,27 @@ Plan plan_mma_few_channels(const Conv& problem, const DeviceInfo& device, Start 
   // A block loads its filters once, but SMs that are ahead should find more blocks to take.
   const int resident = device.sm_count * (problem.types == Types::f32 || tiling.steps == 4 ? 2 : 3);
   const int waves = std::clamp<int64_t>(int64_t{tiles} * filter_groups / (8 * resident), 1, 4);
-  const dim3 grid(std::clamp(waves * resident / filter_groups, 1, tiles), filter_groups);
-  return plan_staged(
-      problem, device, {.start = start},
-      [=](const Tensors& tensors, bool dependent, cudaStream_t stream) {
-        launch(
-            kernel,
-            {.grid = grid,
-             .block = kThreads,
-             .shared_bytes = tiling.shared_bytes,
-             .dependent = dependent},
-            stream,
-            Arguments{Geometry(problem), tiling,
-                      PixelOrder(Layout::nchw, problem.n, tiling.tiles_down, tiling.tiles_across),
-                      tiles, groups_per_row, Divisor(tiling.quads_per_row), Divisor(groups_per_row),
-                      Divisor(tiling.runs.count), problem.layout == Layout::nhwc, tensors});
-      });
+  const dim3 grid(filter_groups, std::clamp(waves * resident / filter_groups, 1, tiles));
+  const auto convolve = [=](const Tensors& tensors, bool dependent, cudaStream_t stream) {
+    const Arguments args{
+        Geometry(problem),
+        tiling,
+        PixelOrder(Layout::nchw, problem.n, tiling.tiles_down, tiling.tiles_across),
+        tiles,
+        groups_per_row,
+        Divisor(tiling.quads_per_row),
+        Divisor(groups_per_row),
+        Divisor(tiling.runs.count),
+        problem.layout == Layout::nhwc,
+        tensors};
+    launch(kernel,
+           {.grid = grid,
+            .block = kThreads,
+            .shared_bytes = tiling.shared_bytes,
+            .dependent = dependent},
+           stream, args);
+  };
+  return plan_staged(problem, device, {.start = start}, convolve);
 }
 
 }  // namespace tcbench::conv

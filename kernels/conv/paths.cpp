@@ -4,6 +4,7 @@
 
 #include "kernels/conv/band_tiling.h"
 #include "kernels/conv/halo_tiling.h"
+#include "kernels/conv/staging.h"
 #include "kernels/registry.h"
 #include "utils/text.h"
 
@@ -59,7 +60,6 @@ Refusal mma_few_channels_refusal(const Conv& problem, const DeviceInfo& device) 
   if (Refusal refusal = splits ? needs_arch(80, device) : needs_tensor_core_types(problem, device))
     return refusal;
   if (Refusal refusal = needs_few_channels(problem)) return refusal;
-  if (problem.k > 65535) return "takes up to 65,535 filters only";
   if (band_tiling(problem, device).shared_bytes > device.shared_bytes_per_block)
     return "needs more shared memory";
   return std::nullopt;
@@ -82,7 +82,8 @@ Refusal implicit_wgmma_refusal(const Conv& problem, const DeviceInfo& device) {
 
 Refusal halo_wgmma_refusal(const Conv& problem, const DeviceInfo& device) {
   if (Refusal refusal = implicit_wgmma_refusal(problem, device)) return refusal;
-  if (problem.c > 64 || problem.r * problem.s > HaloTiling::kMostTaps || problem.is_strided() ||
+  const Conv read = packed(problem);
+  if (read.c > 64 || read.r * read.s > HaloTiling::kMostTaps || read.is_strided() ||
       !tma_can_store(problem) || problem.k > 64 * int64_t{device.sm_count}) {
     return "takes f16 and bf16 in nhwc, with up to 64 channels and 9 taps, stride 1, and filters "
            "in multiples of 8, only";

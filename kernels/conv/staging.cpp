@@ -1,5 +1,6 @@
 #include "kernels/conv/staging.h"
 
+#include "kernels/conv/fold.h"
 #include "kernels/conv/layout.h"
 #include "kernels/gemm/split_k.h"
 
@@ -7,19 +8,21 @@ namespace tcbench::conv {
 namespace {
 
 /// Nothing where the tensor is already stored so, as 1 x 1 filters are in nchw.
-int64_t bytes_to_convert(const TensorShape& from, const TensorShape& to) {
+int64_t bytes_to_convert(const TensorShape& from, const TensorShape& to, bool folds) {
   const bool same_order =
       from.layout == to.layout || (from.layout == Layout::nchw && from.h * from.w == 1);
-  return same_order && from.element == to.element && from.c == to.c ? 0 : round_up(to.bytes(), 256);
+  return same_order && from.element == to.element && from.c == to.c && !folds
+             ? 0
+             : round_up(to.bytes(), 256);
 }
 
 }  // namespace
 
 Conv packed(const Conv& problem) {
-  Conv result = problem;
+  Conv result = folded(problem);
   result.types = problem.types == Types::bf16 ? Types::bf16 : Types::f16;
   result.layout = Layout::nhwc;
-  result.c = round_up(problem.c, 8);
+  result.c = round_up(result.c, 8);
   return result;
 }
 
@@ -32,8 +35,9 @@ Geometry packed_geometry(const Conv& problem) {
 Plan plan_staged(const Conv& problem, const DeviceInfo& device, const Needs& needs,
                  Convolve convolve) {
   const Conv read = needs.packed_inputs ? packed(problem) : problem;
-  const int64_t image_bytes = bytes_to_convert(problem.images(), read.images());
-  const int64_t filter_bytes = bytes_to_convert(problem.filters(), read.filters());
+  const bool folds = read.s != problem.s;
+  const int64_t image_bytes = bytes_to_convert(problem.images(), read.images(), folds);
+  const int64_t filter_bytes = bytes_to_convert(problem.filters(), read.filters(), folds);
   const int64_t outputs = problem.outputs().count(), partial_ld = round_up(outputs, 4);
   const int64_t partial_bytes = needs.splits > 1 ? needs.splits * partial_ld * 4 : 0;
   const bool can_overlap = device.arch >= 90;
@@ -42,18 +46,22 @@ Plan plan_staged(const Conv& problem, const DeviceInfo& device, const Needs& nee
                                                        cudaStream_t stream) {
     auto* const workspace = static_cast<std::byte*>(operands.workspace);
     bool dependent = can_overlap && needs.start == Start::dependent;
-    const auto convert = [&](const Conversion& conversion) {
-      convert_layout(conversion, Processor::gpu, stream, dependent);
-      dependent = can_overlap;
-      return conversion.target;
-    };
+    void *const filters = workspace, *const images = workspace + filter_bytes;
+    if (folds) {
+      fold(problem, read, operands.a, operands.b, images, filters, dependent, stream);
+    } else {
+      if (filter_bytes > 0)
+        convert_layout({problem.filters(), read.filters(), operands.b, filters}, Processor::gpu,
+                       stream, dependent);
+      if (image_bytes > 0)
+        convert_layout({problem.images(), read.images(), operands.a, images}, Processor::gpu,
+                       stream, dependent);
+    }
+    if (filter_bytes + image_bytes > 0) dependent = can_overlap;
+
     const gemm::Output out{operands.out, problem.outputs().element, 1, 0, outputs, 1, outputs};
-    Tensors tensors{operands.a, operands.b, out};
-    if (filter_bytes > 0)
-      tensors.filters = convert({problem.filters(), read.filters(), operands.b, workspace});
-    if (image_bytes > 0)
-      tensors.images =
-          convert({problem.images(), read.images(), operands.a, workspace + filter_bytes});
+    Tensors tensors{image_bytes > 0 ? images : operands.a, filter_bytes > 0 ? filters : operands.b,
+                    out};
     if (needs.splits > 1)
       tensors.out = {
           workspace + filter_bytes + image_bytes, Element::f32, 1, 0, outputs, 1, partial_ld};

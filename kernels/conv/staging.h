@@ -7,7 +7,8 @@
 
 namespace tcbench::conv {
 
-/// The tensor-core kernels read nhwc in 16-byte packets. This is the problem as they get it.
+/// The tensor-core kernels read nhwc in 16-byte packets. This is the problem as they get it,
+/// folded where that pays.
 Conv packed(const Conv& problem);
 /// Its geometry, with the outputs where `problem` wants them.
 Geometry packed_geometry(const Conv& problem);

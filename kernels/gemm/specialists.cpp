@@ -29,8 +29,8 @@ const Registration kSkinny(specialist(
     [](const Matmul& problem) { return problem.n >= 2 && problem.n <= 64; },
     [](const Tiling& tiling) { return tiling.cols == 64; }));
 
-// Writing C is all the work. Shared memory goes to store buffers instead of stages, the tiles
-// follow C's order in memory, and the stores leave L2 first so that the inputs stay.
+// Writing C is all the work. Shared memory goes to store buffers instead of stages, a queue hands
+// out tiles in C's order, and the stores leave L2 first so that the inputs stay.
 const Registration kSmallK(specialist(
     "wgmma_small_k", "K up to 256", [](const Matmul& problem) { return problem.k <= kSmallDepth; },
     [](const Tiling& tiling) { return tiling.splits == 1; }));
