@@ -26,7 +26,7 @@ TEST(ConvChoice, FollowsTheChannelsTheFilterAndTheCard) {
   EXPECT_EQ(choice_for("f32/nchw/1x512x7x7x512x3x3"), "fused_f32");
   EXPECT_EQ(choice_for("f32_as_f16/nchw/900x3x64x64x8x3x3"), "mma_few_channels");
   EXPECT_EQ(choice_for("f16/nhwc/64x3x224x224x64x7x7/stride:2"), "halo_wgmma");
-  EXPECT_EQ(choice_for("f16/nhwc/64x12x224x224x64x3x1"), "implicit_mma");
+  EXPECT_EQ(choice_for("f16/nchw/64x12x224x224x64x3x1"), "implicit_mma");
   EXPECT_EQ(choice_for("bf16/nhwc/64x64x80x80x64x3x3"), "halo_wgmma");
   EXPECT_EQ(choice_for("bf16/nchw/64x192x20x20x192x3x3"), "implicit_wgmma");
   EXPECT_EQ(choice_for("bf16/nchw/64x192x20x20x192x3x3", kAmpere), "implicit_mma");

@@ -72,23 +72,26 @@ __device__ void store_runs(const Arguments& args, const float* staged, Stored* o
                                                        run * runs.run_pitch + start);
     auto* target =
         reinterpret_cast<Piece*>(out + plane * runs.plane_stride + run * runs.run_stride + start);
-    constexpr int kBatch = 5;  // Loads in flight. With more than one turn, a team is a warp.
+    const auto copy = [&]<int Batch>() {
 #pragma unroll 1
-    for (int left = extent.x - start; left > 0; left -= kBatch * kWarpSize * Vector) {
-      Sums sums[kBatch];
+      for (int left = extent.x - start; left > 0; left -= Batch * kWarpSize * Vector) {
+        Sums sums[Batch];
 #pragma unroll
-      for (int i = 0; i < kBatch; ++i)
-        sums[i] = source[i * kWarpSize * Vector < left ? i * kWarpSize : 0];
+        for (int i = 0; i < Batch; ++i)
+          sums[i] = source[i * kWarpSize * Vector < left ? i * kWarpSize : 0];
 #pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
-        Piece piece;
+        for (int i = 0; i < Batch; ++i) {
+          Piece piece;
 #pragma unroll
-        for (int j = 0; j < Vector; ++j) piece.values[j] = Stored(sums[i].values[j]);
-        if (i * kWarpSize * Vector < left) target[i * kWarpSize] = piece;
+          for (int j = 0; j < Vector; ++j) piece.values[j] = Stored(sums[i].values[j]);
+          if (i * kWarpSize * Vector < left) target[i * kWarpSize] = piece;
+        }
+        source += Batch * kWarpSize;
+        target += Batch * kWarpSize;
       }
-      source += kBatch * kWarpSize;
-      target += kBatch * kWarpSize;
-    }
+    };
+    // A team smaller than a warp covers its run in one turn.
+    team < kWarpSize ? copy.template operator()<1>() : copy.template operator()<5>();
   }
 }
 

@@ -49,7 +49,7 @@ void choose_tile(const Conv& problem, const DeviceInfo& device, BandTiling& tili
            kBandRows;
   };
   const int64_t bands = ceil_div(problem.p(), kBandRows);
-  int64_t cols = 0;
+  int64_t cols = 4;
   double least = INFINITY;
   for (int64_t widest = 4;
        widest < problem.q() + 4 && fitting_bands(std::min(widest, problem.q())) > 0; widest += 4) {

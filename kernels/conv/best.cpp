@@ -9,15 +9,20 @@
 namespace tcbench::conv {
 namespace {
 
-/// Compares the cycles that one pixel takes, as measured on an H100.
+/// What `mma_few_channels` takes for eight pixels, without splitting.
+double mmas(const Conv& problem, const DeviceInfo& device) {
+  const BandTiling tiling = band_tiling(problem, device);
+  return static_cast<double>(ceil_div(problem.k, tiling.filters())) * tiling.steps * tiling.height /
+         tiling.shifts;
+}
+
+/// On an H100, each of the six products' MMAs costs as much as 27 FMAs of one pixel.
 bool splitting_pays(const Conv& problem, const DeviceInfo& device) {
   const bool has_fast_tensor_cores =
       device.compute_capability % 10 == 0 && device.compute_capability < 120;
   if (!has_fast_tensor_cores || mma_few_channels_refusal(problem, device)) return false;
-  const BandTiling tiling = band_tiling(problem, device);
-  const int64_t mmas = ceil_div(problem.k, tiling.filters()) * tiling.steps * tiling.height * 6;
   const int64_t fmas = round_up(problem.k, 4) * problem.c * problem.s * (problem.r | 1);
-  return 27 * mmas < fmas * tiling.shifts;
+  return 27 * 6 * mmas(problem, device) < static_cast<double>(fmas);
 }
 
 std::string_view choose_for_f32(const Conv& problem, const DeviceInfo& device) {
@@ -55,12 +60,15 @@ std::string_view choose(const Conv& problem, const DeviceInfo& device) {
   if (problem.types == Types::f32) return choose_for_f32(problem, device);
   if (problem.types == Types::f16_acc16) return "fused_half2";
   if (needs_tensor_core_types(problem, device)) return "direct";
-  if (!mma_few_channels_refusal(problem, device)) return "mma_few_channels";
+  const bool halo = !halo_wgmma_refusal(problem, device) && suits_halo(packed(problem), device);
+  // It goes over the images again for every 16 filters.
+  if (!mma_few_channels_refusal(problem, device) &&
+      !(halo && problem.k > 16 && mmas(problem, device) > 8))
+    return "mma_few_channels";
+  if (halo) return "halo_wgmma";
   // wgmma takes 64 channels at a time, however few there are.
-  if (implicit_wgmma_refusal(problem, device) || packed(problem).c <= 16) return "implicit_mma";
-  if (!halo_wgmma_refusal(problem, device) && suits_halo(packed(problem), device))
-    return "halo_wgmma";
-  return "implicit_wgmma";
+  return implicit_wgmma_refusal(problem, device) || packed(problem).c <= 16 ? "implicit_mma"
+                                                                            : "implicit_wgmma";
 }
 
 }  // namespace tcbench::conv
