@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "benchmarks/timing/rest.h"
+
 namespace tcbench {
 namespace {
 
@@ -38,11 +40,16 @@ Burst calibrated_burst(const Testbed& testbed, const Plan& plan) {
 std::vector<std::vector<double>> race(const Testbed& testbed,
                                       const std::vector<const Burst*>& bursts, int rounds,
                                       const Step& meanwhile) {
+  const bool rests = needs_rest(testbed.device(), testbed.workload());
+  if (rests) begin_work(testbed.device());
   std::vector<Step> steps;
   const auto add = [&](const Burst* burst) {
     // Rotation alone is not enough: a kernel that loads with evict-first priority never displaces
     // the operands that its rival left in L2, and would find them there on every lap.
-    steps.emplace_back([&testbed] { testbed.evict(); });
+    steps.emplace_back([&testbed, rests] {
+      if (rests) rest(testbed.device());
+      testbed.evict();
+    });
     steps.emplace_back([burst] { burst->launch(); });
     return steps.size() - 1;
   };
