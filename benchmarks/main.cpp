@@ -11,6 +11,7 @@
 #include "benchmarks/report/reporter.h"
 #include "benchmarks/report/summary.h"
 #include "benchmarks/selection.h"
+#include "benchmarks/shard.h"
 #include "utils/text.h"
 
 namespace tcbench {
@@ -39,29 +40,49 @@ void check_writable(const std::string& path) {
   }
 }
 
+/// Google Benchmark writes nothing if it has no case, but merging needs a file from every shard.
+void report_empty_shard(Reporter& reporter, std::ostream& out) {
+  reporter.SetOutputStream(&out);
+  benchmark::BenchmarkReporter::Context context;
+  context.name_field_width = 0;
+  reporter.ReportContext(context);
+  reporter.Finalize();
+}
+
+/// `cases` is empty only for a shard that got no problem.
 ExitStatus status_of(const std::vector<Case>& cases) {
   const auto any = [&](Verdict verdict) {
     return std::any_of(cases.begin(), cases.end(),
                        [&](const Case& subject) { return subject.verdict == verdict; });
   };
   if (any(Verdict::wrong)) return ExitStatus::wrong_kernel;
-  const bool ran_something = any(Verdict::timed) || any(Verdict::validated);
+  const bool ran_something = cases.empty() || any(Verdict::timed) || any(Verdict::validated);
   return any(Verdict::too_large) || !ran_something ? ExitStatus::bad_input : ExitStatus::passed;
 }
 
 ExitStatus run_cases(const Options& options, const GoogleFlags& flags) {
   const Device device = open_device(options.device);
-  std::vector<Case> cases = select_cases(options, flags.filter, device.info(), std::cerr);
+  const std::vector<Case> all_cases = select_cases(options, flags.filter, device.info(), std::cerr);
+  std::vector<Case> cases = cases_of_shard(all_cases, options.shard.value_or(Shard{}));
   check_writable(flags.out);
 
   Runner runner(device, options.settings);
-  const Context context = describe_run(device, options.settings, runner);
+  Context context = describe_run(device, options.settings, runner);
+  if (options.shard) {
+    context["shard"] = concat(options.shard->index, "/", options.shard->count);
+    context["shard_selection"] = fingerprint(all_cases);
+  }
   for (const auto& [key, value] : context) benchmark::AddCustomContext(key, value);
   for (Case& subject : cases) register_case(runner, subject);
 
   Reporter display(flags.format, cases, context);
   Reporter file(flags.out_format, cases, context);
-  benchmark::RunSpecifiedBenchmarks(&display, flags.out.empty() ? nullptr : &file, ".");
+  if (cases.empty()) {
+    report_empty_shard(display, std::cout);
+    if (std::ofstream out(flags.out); !flags.out.empty()) report_empty_shard(file, out);
+  } else {
+    benchmark::RunSpecifiedBenchmarks(&display, flags.out.empty() ? nullptr : &file, ".");
+  }
   benchmark::Shutdown();
   VendorTimer time_vendor;
   if (device.is_gpu())
@@ -82,7 +103,8 @@ ExitStatus run(const std::string& program, const std::vector<std::string>& argum
   if (!flags.list_tests) return run_cases(options, flags);
 
   const DeviceInfo device = device_to_list(options.device);
-  for (const Case& subject : select_cases(options, flags.filter, device, std::cerr)) {
+  for (const Case& subject : cases_of_shard(select_cases(options, flags.filter, device, std::cerr),
+                                            options.shard.value_or(Shard{}))) {
     std::cout << full_name(subject) << "\n";
   }
   return ExitStatus::passed;

@@ -22,6 +22,15 @@ int64_t parse_guard_bytes(const std::string& value) {
   return round_up(parse_integer("--guard-bytes", value, 0, 1 << 20), 256);
 }
 
+Shard parse_shard(const std::string& value) {
+  const std::vector<std::string> parts = split(value, '/');
+  if (parts.size() != 2) {
+    throw InputError(concat("--shard is ", in_quotes(value), ", but must be I/N, such as 0/4"));
+  }
+  const int64_t count = parse_integer("N in --shard=I/N", parts[1], 1, 1'000'000);
+  return {parse_integer("I in --shard=I/N", parts[0], 0, count - 1), count};
+}
+
 void parse_flag(const std::string& argument, Options& options) {
   const std::size_t equals = argument.find('=');
   const std::string name = argument.substr(0, equals);
@@ -44,6 +53,8 @@ void parse_flag(const std::string& argument, Options& options) {
     options.shapes.push_back(value());
   } else if (name == "--shapes") {
     options.shape_files.push_back(value());
+  } else if (name == "--shard") {
+    options.shard = parse_shard(value());
   } else if (name == "--device") {
     options.device = parse_device(value());
   } else if (name == "--cache") {
@@ -80,6 +91,7 @@ What to run (with none of these: --suite=quick; a filter alone searches all suit
                             then, if wanted, /pad:1x1 /stride:2x2
   --shapes=FILE             Problems from a CSV file (op,types,layout, the sizes); repeatable
   --benchmark_filter=REGEX  Only the cases whose names match; -REGEX for the others
+  --shard=I/N               Part I (from 0) of N of the problems; scripts/merge.py joins them
   --benchmark_list_tests    Print the names and run nothing; needs no GPU
 
 How to run it

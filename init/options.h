@@ -25,12 +25,18 @@ struct DeviceChoice {
   int index = 0;
 };
 
+/// Part `index`, from 0, of `count`.
+struct Shard {
+  int64_t index = 0, count = 1;
+};
+
 /// The command line of `bench`.
 struct Options {
   std::vector<std::string> suites;
   std::vector<std::string> shapes;
   std::vector<std::string> shape_files;
   std::optional<DeviceChoice> device;
+  std::optional<Shard> shard;
   Settings settings;
   bool help = false;
   std::vector<std::string> google_flags;  ///< For Google Benchmark to read.
