@@ -59,7 +59,12 @@ def test_the_sanitizer_is_clean_on_the_edge_suite(bench, tool):
     prefix = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=9"]
     if tool == "racecheck":  # The harness's own kernels would take most of the time.
         prefix += ["--kernel-name=kns=tcbench4gem", "--kernel-name=kns=tcbench4conv"]
-    flags = ["--suite=edge", "--validate-only", "--guard-bytes=0", "--benchmark_filter=-/cu(blas|dnn)"]
+    flags = [
+        "--suite=edge",
+        "--validate-only",
+        "--guard-bytes=0",
+        "--benchmark_filter=-/cu(blas|dnn)",
+    ]
     run = bench(*flags, gpu=True, prefix=prefix, timeout=1800)
     assert run.status == 0, run.stdout[-2000:]
     assert "SUMMARY: 0 " in run.stdout

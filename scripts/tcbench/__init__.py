@@ -1,0 +1,1 @@
+"""What the scripts share: reading results, judging them and drawing them."""

@@ -1,0 +1,186 @@
+"""The figures other than sweeps: speedups, ladders, the roofline, errors and history."""
+
+from statistics import geometric_mean
+
+from tcbench.chart import CEILING, Chart, Series
+from tcbench.results import Run
+from tcbench.samples import (
+    Sample,
+    by_kernel_and_run,
+    grouped,
+    leading,
+    rate_of,
+    run_names,
+    short_problem,
+)
+
+MOST_ROWS = 60
+SPEEDUP = "speedup (baseline time / kernel time)"
+
+
+def speedup_chart(op: str, samples: list[Sample]) -> Chart | None:
+    shown = leading([sample for sample in samples if sample.has("speedup")])
+    if not shown:
+        return None
+    problems = list(dict.fromkeys(short_problem(sample.case) for sample in shown))
+    has_rows = len(problems) <= MOST_ROWS
+    series = []
+    for label, kernel, style, own in by_kernel_and_run(shown):
+        if has_rows:
+            points = [
+                (s.value("speedup"), float(problems.index(short_problem(s.case)))) for s in own
+            ]
+        else:
+            own.sort(key=lambda sample: sample.value("speedup"))
+            points = [(rank, s.value("speedup")) for rank, s in enumerate(own, 1)]
+        intervals = [sample.value("speedup") * sample.case.noise for sample in own]
+        series.append(Series(label, kernel, style, "points", points, intervals))
+    name, title = f"speedup {op}", f"{op}: speedup by shape, with its 95% interval"
+    if has_rows:
+        return Chart(
+            name, title, SPEEDUP, "", series, log_y=False, rows=problems, marks_parity=True
+        )
+    return Chart(
+        name,
+        title,
+        "shapes, from worst to best (rank)",
+        SPEEDUP,
+        series,
+        log_x=False,
+        marks_parity=True,
+    )
+
+
+def ladder_chart(op: str, samples: list[Sample]) -> Chart | None:
+    """At the problem that most kernels ran, and of several at the largest."""
+
+    def merit(own: list[Sample]) -> tuple[int, float]:
+        work = own[0].case.counters.get("TFLOPS", 1) * own[0].time_us
+        return len({sample.case.kernel for sample in own}), float(f"{work:.3g}")
+
+    shown = max(grouped(samples, lambda sample: sample.case.problem).values(), key=merit)
+    return bar_chart(f"ladder {op}".strip(), shown) if merit(shown)[0] > 1 else None
+
+
+def bar_chart(name: str, samples: list[Sample]) -> Chart:
+    counter, x_label = rate_of(samples)
+    slowest_first = sorted(samples, key=lambda sample: -sample.time_us)
+    rows = list(dict.fromkeys(sample.case.kernel for sample in slowest_first))[-MOST_ROWS:]
+    series = [
+        Series(
+            label.removeprefix(kernel).removeprefix(", "),
+            kernel,
+            style,
+            "bars",
+            [(own[0].value(counter), rows.index(kernel))],
+        )
+        for label, kernel, style, own in by_kernel_and_run(samples)
+        if kernel in rows
+    ]
+    case = samples[0].case
+    title = (
+        f"{case.op} ladder at {short_problem(case)}" if case.family else f"Time {case.dimensions}"
+    )
+    return Chart(name, title.strip(), x_label, "", series, log_x=False, log_y=False, rows=rows)
+
+
+def roofline_chart(samples: list[Sample], runs: list[Run]) -> Chart | None:
+    measured = [sample for sample in samples if sample.has("TFLOPS", "GBps")]
+    shown = leading(measured)
+    shown += [s for s in measured if s.case.is_baseline and not shown[0].case.is_baseline]
+    if not shown:
+        return None
+
+    def intensity(sample: Sample) -> float:
+        return sample.value("TFLOPS") / sample.value("GBps") * 1e3
+
+    series = [
+        Series(label, kernel, style, "points", [(intensity(s), s.value("TFLOPS")) for s in own])
+        for label, kernel, style, own in by_kernel_and_run(shown)
+    ]
+    least, most = min(map(intensity, shown)) / 1.5, max(map(intensity, shown)) * 1.5
+    cards = {run.setting("device_name"): run for run in runs}
+    roofs = [(card, run, element) for card, run in cards.items() for element in ("f16", "f32")]
+    for style, (card, run, element) in enumerate(roofs):
+        bandwidth = _ceiling(run, "read_GBps") / 1e3
+        peak = _ceiling(run, f"{element}_TFLOPS")
+        if bandwidth and peak:
+            corners = (least, min(max(peak / bandwidth, least), most), most)
+            label = f"{CEILING}, {element}" + (f", {card}" if len(cards) > 1 else "")
+            series.append(
+                Series(
+                    label, CEILING, style, points=[(x, min(x * bandwidth, peak)) for x in corners]
+                )
+            )
+    return Chart("roofline", "Roofline", "intensity (operations per byte)", "rate (TFLOPS)", series)
+
+
+def _ceiling(run: Run, name: str) -> float:
+    try:
+        value = float(run.setting(f"ceiling_{name}"))
+    except ValueError:
+        return 0
+    return value if 0 < value < 1e100 else 0
+
+
+def error_chart(op: str, samples: list[Sample]) -> Chart | None:
+    series = [
+        Series(label, kernel, style, "points", [(s.time_us, s.value("error")) for s in own])
+        for label, kernel, style, own in by_kernel_and_run([s for s in samples if s.has("error")])
+    ]
+    y_label = "error (relative to the fp64 result's norm)"
+    return (
+        Chart(f"error {op}", f"{op}: error against time", "time (µs)", y_label, series)
+        if series
+        else None
+    )
+
+
+def history_chart(op: str, samples: list[Sample], runs: list[Run]) -> Chart | None:
+    """Over the cases that all runs share, so that another mix does not look like a change."""
+    paired = all(sample.has("speedup") for sample in samples)
+    order = sorted(range(len(runs)), key=lambda number: runs[number].setting("date"))
+    series = []
+    for kernel, own in sorted(grouped(samples, lambda sample: sample.case.kernel).items()):
+        by_run = grouped(own, lambda sample: sample.run)
+        shared = set.intersection(*({s.case.name for s in run} for run in by_run.values()))
+        if len(by_run) < 2 or not shared:
+            continue
+        means = {
+            run: geometric_mean(
+                s.value("speedup" if paired else "time") for s in rows if s.case.name in shared
+            )
+            for run, rows in by_run.items()
+        }
+        series.append(
+            Series(
+                kernel,
+                kernel,
+                points=sorted((order.index(run), mean) for run, mean in means.items()),
+            )
+        )
+    if not series:
+        return None
+    names = run_names(runs)
+    return Chart(
+        f"history {op}",
+        f"{op or 'Time'} from run to run (geometric mean)",
+        "run, by date",
+        SPEEDUP if paired else "time (µs)",
+        series,
+        log_x=False,
+        columns=[names[number] for number in order],
+        marks_parity=paired,
+    )
+
+
+def overview_charts(samples: list[Sample], runs: list[Run]) -> list[Chart]:
+    by_op = grouped(samples, lambda sample: sample.case.op).items()
+    charts = [
+        *(speedup_chart(op, own) for op, own in by_op),
+        *(history_chart(op, own, runs) for op, own in by_op),
+        *(ladder_chart(op, own) for op, own in by_op),
+        roofline_chart(samples, runs),
+        *(error_chart(op, own) for op, own in by_op),
+    ]
+    return [chart for chart in charts if chart]

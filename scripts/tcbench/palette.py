@@ -1,0 +1,50 @@
+"""A colour and a marker for each kernel, the same in every figure."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tcbench.chart import CEILING, VENDOR
+
+# From Paul Tol's muted scheme and from Okabe and Ito's, which both suit colour-blind readers.
+COLOURS = (
+    "#E69F00",
+    "#117733",
+    "#CC6677",
+    "#56B4E9",
+    "#882255",
+    "#999933",
+    "#44AA99",
+    "#AA4499",
+    "#332288",
+    "#D55E00",
+)
+MARKERS = "^vDPX<>ph"
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: str
+    marker: str
+
+
+FIXED = {
+    "best": Look("#0072B2", "o"),
+    "cublas": Look("#888888", "s"),
+    "cublaslt": Look("#000000", "s"),
+    "cudnn": Look("#444444", "d"),
+    VENDOR: Look("#000000", "s"),
+    CEILING: Look("#AAAAAA", ""),
+}
+
+
+def assign_looks(kernels_by_chart: Iterable[set[str]]) -> dict[str, Look]:
+    """Kernels that meet in a figure get different colours while there are any left."""
+    neighbours: dict[str, set[str]] = {}
+    for kernels in kernels_by_chart:
+        for kernel in kernels:
+            neighbours.setdefault(kernel, set()).update(kernels)
+    looks = dict(FIXED)
+    for number, kernel in enumerate(sorted(neighbours.keys() - FIXED.keys())):
+        taken = [looks[other].colour for other in neighbours[kernel] if other in looks]
+        looks[kernel] = Look(min(COLOURS, key=taken.count), MARKERS[number % len(MARKERS)])
+    return looks
