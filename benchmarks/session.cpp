@@ -36,6 +36,10 @@ Session::Session(Testbed& testbed, Case& subject, Plan plan,
     if (const auto& stand_in = baseline->plan.stand_in)
       baseline_name_ += concat(" in ", name_of(stand_in->layout));
     bursts_.push_back(calibrated_burst(testbed, baseline->plan));
+    // A burst's launch costs a few microseconds, which close rivals must spread over as many calls.
+    const int own = case_.calls_per_burst, other = bursts_.back().calls();
+    if (own != other && std::max(own, other) <= 2 * std::min(own, other))
+      bursts_.back() = testbed.burst(baseline->plan, own);
   }
 }
 

@@ -25,7 +25,7 @@ struct Record {
 using Records = std::map<std::string, Record>;
 
 void print_line(std::ostream& out, const std::array<std::string, 6>& cells) {
-  out << "  " << std::left << std::setw(20) << cells[0] << std::setw(20) << cells[1] << std::right;
+  out << "  " << std::left << std::setw(22) << cells[0] << std::setw(20) << cells[1] << std::right;
   for (std::size_t i = 2; i < cells.size(); ++i) out << std::setw(10) << cells[i];
   out << "\n";
 }

@@ -14,7 +14,8 @@ __global__ void __launch_bounds__(kThreads)
     repack_kernel(Repacking first, Repacking second, unsigned first_blocks) {
   const bool is_first = blockIdx.x < first_blocks;
   const Repacking job = is_first ? first : second;
-  const int64_t block = is_first ? blockIdx.x : blockIdx.x - first_blocks;
+  // Backwards, so that what the product reads first is still in L2.
+  const int64_t block = (is_first ? first_blocks : gridDim.x) - 1 - blockIdx.x;
   const auto* begin = static_cast<const half*>(job.source.data);
   const int64_t per_line = job.ld / kSize;
 
