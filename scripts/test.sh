@@ -8,14 +8,14 @@ export TCBENCH_BUILD=${TCBENCH_BUILD:-$PWD/build}
 scripts/build.sh "$TCBENCH_BUILD" test_programs -DTCBENCH_TESTS=ON "$@"
 
 python=python3
-if ! python3 -c 'import pytest' 2>/dev/null; then
+if [[ -e .venv ]] || ! python3 -c 'import pytest, matplotlib' 2>/dev/null; then
   python=.venv/bin/python
-  if ! $python -c 'import pytest' 2>/dev/null; then
+  if ! $python -c 'import pytest, matplotlib' 2>/dev/null; then
     python3 -m venv .venv || {
-      echo "The tests need pytest, or Python's venv module: apt install python3-venv" >&2
+      echo "The tests need pytest and matplotlib, or Python's venv module: apt install python3-venv" >&2
       exit 2
     }
-    $python -m pip install --quiet pytest
+    $python -m pip install --quiet pytest matplotlib
   fi
 fi
 

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from conftest import ROOT
 
 SMALL = "--shape=gemv/f16_f32/n/64x48"

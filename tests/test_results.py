@@ -3,10 +3,12 @@
 import json
 
 import pytest
+
 import tables
 from conftest import ROOT
+from published import data, gate_study, overall
 
-RESULTS = sorted((ROOT / "results").glob("*/*.json"))
+RESULTS = sorted((ROOT / "results").rglob("*.json"))
 
 
 @pytest.mark.parametrize("page", tables.PAGES, ids=lambda page: page.name)
@@ -19,15 +21,31 @@ def test_the_tables_agree_with_the_results(page):
 def test_a_result_is_a_clean_run_of_a_commit_on_the_card_that_it_names(path):
     run = json.loads(path.read_text())
     context = run["context"]
-    assert path.parent.name.upper() in context["device_name"]
+    assert path.relative_to(ROOT / "results").parts[0].upper() in context["device_name"]
     assert int(context["git_commit"], 16)
-    assert (context["executable"], context["cache"]) == ("bench", "cold")
+    assert context["executable"] in ("bench", "bench_with_faults")
+    assert context["cache"] == "cold"
     assert not [row["name"] for row in run["benchmarks"] if row.get("error_occurred")]
 
 
 def test_the_baseline_paired_with_itself_reads_one_on_every_headline_problem():
-    for problems in tables.headline_groups().values():
-        for family, dimensions in problems:
-            rows = {k: tables.headline_row(family, k, dimensions) for k in ("cublas", "cublaslt")}
-            (own,) = (row for kernel, row in rows.items() if row["label"] == f"vs {kernel}")
-            assert own["speedup"] == pytest.approx(1, abs=0.01), own["name"]
+    own = [
+        case for case in data.run_of("headline").cases.values() if case.label == f"vs {case.kernel}"
+    ]
+    assert len(own) == sum(map(len, data.headline_groups().values()))
+    for case in own:
+        assert case.counters["speedup"] == pytest.approx(1, abs=0.01), case.name
+
+
+def test_the_figures_agree_with_the_results():
+    for chart in overall.figures():
+        path = tables.figure_path(chart)
+        assert chart.fingerprint() in path.read_text("utf-8"), "run scripts/tables.py"
+        assert str(path.relative_to(ROOT)) in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_the_gate_raises_no_false_alarm_and_catches_every_slowed_run():
+    study = gate_study.study()
+    assert len(study.unchanged) >= 30
+    assert all(len(pair.findings) >= 30 and pair.passed for pair in study.unchanged)
+    assert not any(pair.passed for pair in study.slowed)

@@ -163,7 +163,7 @@ def _label_logarithmic(axis: Axis, base: int) -> None:
     """Plain numbers, however narrow or wide the range is."""
     low, high = sorted(axis.get_view_interval())
     decades = math.log10(high / low)
-    if decades < 0.7:
+    if decades < 1:
         axis.set_major_locator(ticker.MaxNLocator(7, steps=[1, 2, 5, 10]))
     else:
         between = (1.0, 2.0, 5.0) if base == 10 and decades < 3 else (1.0,)

@@ -59,29 +59,34 @@ def ladder_chart(op: str, samples: list[Sample]) -> Chart | None:
         return len({sample.case.kernel for sample in own}), float(f"{work:.3g}")
 
     shown = max(grouped(samples, lambda sample: sample.case.problem).values(), key=merit)
-    return bar_chart(f"ladder {op}".strip(), shown) if merit(shown)[0] > 1 else None
+    return bar_chart(f"ladder {op}", shown) if merit(shown)[0] > 1 else None
 
 
 def bar_chart(name: str, samples: list[Sample]) -> Chart:
+    """A bar for each kernel of one problem, or for each benchmark that is not tcbench's."""
+    first = samples[0].case
+
+    def row_of(sample: Sample) -> str:
+        return sample.case.kernel if first.family else sample.case.name
+
     counter, x_label = rate_of(samples)
     slowest_first = sorted(samples, key=lambda sample: -sample.time_us)
-    rows = list(dict.fromkeys(sample.case.kernel for sample in slowest_first))[-MOST_ROWS:]
+    rows = list(dict.fromkeys(map(row_of, slowest_first)))[:MOST_ROWS]
+    shown = [sample for sample in samples if row_of(sample) in rows]
     series = [
         Series(
             label.removeprefix(kernel).removeprefix(", "),
             kernel,
             style,
             "bars",
-            [(own[0].value(counter), rows.index(kernel))],
+            [(sample.value(counter), rows.index(row_of(sample))) for sample in own],
         )
-        for label, kernel, style, own in by_kernel_and_run(samples)
-        if kernel in rows
+        for label, kernel, style, own in by_kernel_and_run(shown)
     ]
-    case = samples[0].case
     title = (
-        f"{case.op} ladder at {short_problem(case)}" if case.family else f"Time {case.dimensions}"
+        f"{first.op} ladder at {short_problem(first)}" if first.family else "The slowest benchmarks"
     )
-    return Chart(name, title.strip(), x_label, "", series, log_x=False, log_y=False, rows=rows)
+    return Chart(name, title, x_label, "", series, log_x=False, log_y=False, rows=rows)
 
 
 def roofline_chart(samples: list[Sample], runs: list[Run]) -> Chart | None:
@@ -179,7 +184,7 @@ def overview_charts(samples: list[Sample], runs: list[Run]) -> list[Chart]:
     charts = [
         *(speedup_chart(op, own) for op, own in by_op),
         *(history_chart(op, own, runs) for op, own in by_op),
-        *(ladder_chart(op, own) for op, own in by_op),
+        *(ladder_chart(op, own) if op else bar_chart("times", own) for op, own in by_op),
         roofline_chart(samples, runs),
         *(error_chart(op, own) for op, own in by_op),
     ]

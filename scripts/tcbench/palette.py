@@ -17,6 +17,7 @@ COLOURS = (
     "#AA4499",
     "#332288",
     "#D55E00",
+    "#DDCC77",
 )
 MARKERS = "^vDPX<>ph"
 

@@ -39,7 +39,7 @@ def _chart(sweep: Sweep, members: list[tuple[int, Sample]]) -> Chart:
     counter, y_label = rate_of(samples)
     series = []
     limits: dict[tuple[str, int], tuple[str, dict[float, float]]] = {}
-    has_vendor = any(sample.case.is_baseline for sample in samples)
+    with_vendor = {sample.run for sample in samples if sample.case.is_baseline}
     for label, kernel, style, own in by_kernel_and_run(samples):
         series.append(
             Series(label, kernel, style, points=[(size_of[id(s)], s.value(counter)) for s in own])
@@ -47,7 +47,8 @@ def _chart(sweep: Sweep, members: list[tuple[int, Sample]]) -> Chart:
         # Any row tells where the vendor and the ceiling are.
         for name, ratio in ((VENDOR, "speedup"), (CEILING, "roofline")):
             for sample in own:
-                if counter != "time" and sample.has(ratio) and not (name == VENDOR and has_vendor):
+                is_drawn = name == VENDOR and sample.run in with_vendor
+                if counter != "time" and sample.has(ratio) and not is_drawn:
                     _, points = limits.setdefault(
                         (name, style), (name + label.removeprefix(kernel), {})
                     )

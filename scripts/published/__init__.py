@@ -1,0 +1,1 @@
+"""The tables and figures of the README and docs/, computed from results/."""

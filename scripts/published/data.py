@@ -1,0 +1,61 @@
+"""The published runs, and what all tables share."""
+
+import csv
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from statistics import geometric_mean
+
+from tcbench.results import Case, Run, read_tcbench_run
+
+ROOT = Path(__file__).resolve().parents[2]
+RESULTS = ROOT / "results" / "h100"
+SPEEDUP_COLUMNS = ["Speedup (geometric mean)", "Worst", "Best", "Share of roofline"]
+
+
+@cache
+def run_of(suite: str) -> Run:
+    return read_tcbench_run(RESULTS / f"{suite}.json")
+
+
+def case_of(family: str, kernel: str, dimensions: str, suite: str = "headline") -> Case:
+    return run_of(suite).cases[f"{family}/{kernel}/{dimensions}/manual_time"]
+
+
+def dimensions_of(shape: dict[str, str]) -> str:
+    sizes = {"gemv": "mk", "gemm": "mnk", "conv": "nchwkrs"}[shape["op"]]
+    parts = [f"{size.upper()}:{shape[size]}" for size in sizes]
+    if shape["op"] == "conv":
+        parts += [f"{name}:{shape[name + '_h']}x{shape[name + '_w']}" for name in ("pad", "stride")]
+    return "/".join(parts)
+
+
+@cache
+def headline_groups() -> dict[str, list[tuple[str, str]]]:
+    """The family and the dimensions of each problem, by group."""
+    groups: dict[str, list[tuple[str, str]]] = {}
+    for name in ("headline-matmul.csv", "headline-conv.csv"):
+        with (ROOT / "benchmarks" / "suites" / name).open(newline="") as file:
+            for shape in csv.DictReader(file):
+                family = f"{shape['op']}/{shape['types']}/{shape['layout']}"
+                groups.setdefault(shape["group"], []).append((family, dimensions_of(shape)))
+    return groups
+
+
+def group_cases(group: str, kernel: str) -> list[Case]:
+    return [case_of(family, kernel, sizes) for family, sizes in headline_groups()[group]]
+
+
+def markdown(header: list[str], lines: Iterable[list[str]]) -> str:
+    rule = ["---", *["---:"] * (len(header) - 1)]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in [header, rule, *lines])
+
+
+def speedup_cells(cases: list[Case]) -> list[str]:
+    speedups = [case.counters["speedup"] for case in cases]
+    return [
+        f"**{geometric_mean(speedups):.3f}**",
+        f"{min(speedups):.3f}",
+        f"{max(speedups):.3f}",
+        f"{geometric_mean(case.counters['roofline'] for case in cases):.0%}",
+    ]

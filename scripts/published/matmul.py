@@ -1,0 +1,70 @@
+"""The tables of docs/gemv.md and docs/gemm.md."""
+
+import re
+
+from published.data import SPEEDUP_COLUMNS, case_of, group_cases, markdown, run_of, speedup_cells
+from tcbench.results import Case
+
+
+def gemv_ladder() -> str:
+    def line(kernel: str) -> list[str]:
+        rows = [case_of(f"gemv/f16_f32/{layout}", kernel, "M:4096/K:4096") for layout in "nt"]
+        times = [f"{row.time_us:.1f}" for row in rows]
+        return [f"`{kernel}`", *times, *speedup_cells(group_cases("gemv_f16", kernel))]
+
+    kernels = ["wmma_naive", "wmma_shared", "mma_splitk", "simt_splitk", "best"]
+    return markdown(
+        ["Kernel", "4096² `n` (µs)", "4096² `t` (µs)", *SPEEDUP_COLUMNS],
+        map(line, [*kernels, "cublas", "cublaslt"]),
+    )
+
+
+def gemm_ladder() -> str:
+    def line(kernel: str) -> list[str]:
+        cells = [f"`{kernel}`"]
+        for family in ("gemm/f16_f32/nn", "gemm/bf16/tn"):
+            row = case_of(family, kernel, "M:4096/N:4096/K:4096")
+            cells += [f"{row.counters['TFLOPS']:.0f}", f"{row.counters['speedup']:.3f}"]
+        return cells
+
+    portable = ["simt_tiled", "wmma_naive", "wmma_shared", "mma_pipelined"]
+    return markdown(
+        ["Kernel", "`f16_f32/nn` TFLOPS", "Speedup", "`bf16/tn` TFLOPS", "Speedup"],
+        map(line, [*portable, "wgmma_tma", "wgmma_persistent", "best", "cublas", "cublaslt"]),
+    )
+
+
+def gemm_specialists() -> str:
+    def line(kernel: str, suite: str, family: str, sizes: str) -> list[str]:
+        own, general = (
+            case_of(f"gemm/{family}", name, sizes, suite) for name in (kernel, "wgmma_persistent")
+        )
+        figures = [own.time_us, general.time_us, own.counters["baseline_us"]]
+        return [f"`{kernel}`", f"`{family}/{sizes}`", *(f"{time:.1f}" for time in figures)]
+
+    return markdown(
+        ["Specialist", "Problem", "Its time (µs)", "Rung 6 (µs)", "Vendor (µs)"],
+        [
+            line("mma_skinny", "headline", "bf16/tn", "M:4096/N:4/K:4096"),
+            line("wgmma_skinny", "headline", "bf16/tn", "M:4096/N:64/K:4096"),
+            line("wgmma_small_k", "headline", "f16_f32/nn", "M:10000/N:10000/K:100"),
+            line("wgmma_split_k", "quick", "f16/nt", "M:256/N:256/K:16384"),
+            line("mma_unaligned", "quick", "f16/nn", "M:8191/N:24/K:8191"),
+        ],
+    )
+
+
+def random_gemms() -> str:
+    def is_aligned(row: Case) -> bool:
+        return all(int(size) % 8 == 0 for size in re.findall(r"[MNK]:(\d+)", row.name))
+
+    rows = list(run_of("random").cases.values())
+    parts = {
+        "All": rows,
+        "Sizes in multiples of 8": [row for row in rows if is_aligned(row)],
+        "The others": [row for row in rows if not is_aligned(row)],
+    }
+    return markdown(
+        ["Random GEMMs", "Problems", *SPEEDUP_COLUMNS],
+        ([name, str(len(part)), *speedup_cells(part)] for name, part in parts.items()),
+    )
