@@ -20,6 +20,7 @@ enum class Verdict {
 struct Case {
   const Kernel* kernel = nullptr;
   Problem problem;
+  int64_t count = 0;  ///< How often shape files name the problem.
 
   Verdict verdict = Verdict::not_run;
   std::string message{};  ///< The row's label, or why it failed.

@@ -8,7 +8,7 @@
 #include "kernels/registry.h"
 #include "utils/errors.h"
 #include "utils/problem_parser.h"
-#include "utils/shape_file.h"
+#include "utils/shapes/shape_file.h"
 #include "utils/text.h"
 
 namespace tcbench {
@@ -38,17 +38,27 @@ class Filter {
 struct Request {
   Problem problem;
   bool from_suite;
+  int64_t count;
 };
 
 /// The user's own problems come first, so that a suite's duplicate does not replace them.
-std::vector<Request> requested_problems(const Options& options, bool has_filter) {
+std::vector<Request> requested_problems(const Options& options, bool has_filter,
+                                        std::ostream& notices) {
   std::vector<Request> requests;
   std::set<std::string> seen;
   const auto add = [&](const std::vector<Problem>& problems, bool from_suite) {
     for (const Problem& problem : problems) {
-      if (seen.insert(describe(problem).name()).second) requests.push_back({problem, from_suite});
+      if (seen.insert(describe(problem).name()).second)
+        requests.push_back({problem, from_suite, 0});
     }
   };
+  ShapeList listed;
+  for (const std::string& path : options.shape_files) read_shape_file(path, listed);
+  for (const std::string& notice : listed.notices()) notices << "bench: " << notice << "\n";
+  for (const auto& [problem, count] : listed.problems()) {
+    seen.insert(describe(problem).name());
+    requests.push_back({problem, false, count});
+  }
   for (const std::string& shape : options.shapes) {
     try {
       add({parse_shape(shape)}, false);
@@ -56,7 +66,6 @@ std::vector<Request> requested_problems(const Options& options, bool has_filter)
       throw InputError(concat("--shape ", in_quotes(shape), ": ", error.what()));
     }
   }
-  for (const std::string& path : options.shape_files) add(read_shape_file(path), false);
 
   std::vector<std::string> suites = options.suites;
   if (suites.empty() && requests.empty()) {
@@ -87,16 +96,16 @@ constexpr const char* kTooLargeForCpu = "too large for the CPU (--shape runs any
 std::vector<Case> select_cases(const Options& options, const std::string& filter,
                                const DeviceInfo& device, std::ostream& notices) {
   const Filter matcher(filter);
-  const std::vector<Request> requests = requested_problems(options, !filter.empty());
+  const std::vector<Request> requests = requested_problems(options, !filter.empty(), notices);
   const std::vector<const Kernel*> kernels = kernels_in_order();
 
   std::vector<Case> cases;
   std::set<std::string> reasons;
   int64_t too_large = 0;
-  for (const auto& [problem, from_suite] : requests) {
+  for (const auto& [problem, from_suite, count] : requests) {
     const Workload workload = describe(problem);
     for (const Kernel* kernel : kernels) {
-      const Case candidate{kernel, problem};
+      const Case candidate{kernel, problem, count};
       if (kernel->op != workload.op || !matcher.matches(full_name(candidate))) continue;
       if (const Refusal reason = refusal(*kernel, problem, device)) {
         reasons.insert(concat(kernel->name, " ", *reason));

@@ -97,6 +97,7 @@ void Session::report(const Ceilings& ceilings) {
                     {"samples", seconds_.size()},
                     {"buffer_sets", std::min(case_.calls_per_burst, testbed_.sets())},
                     {"workspace_bytes", plan_.workspace_bytes}};
+  if (case_.count > 0) case_.counters["count"] = static_cast<double>(case_.count);
   if (!baseline_seconds_.empty()) {
     case_.counters["speedup"] = median(speedups());
     case_.counters["noise"] = median_noise(speedups());

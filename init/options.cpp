@@ -89,7 +89,7 @@ What to run (with none of these: --suite=quick; a filter alone searches all suit
                             /lda:N /ldb:N /ldc:N /alpha:X /beta:X /offset:N
                             conv/f16/nhwc/128x64x56x56x64x3x3 (N x C x H x W x K x R x S),
                             then, if wanted, /pad:1x1 /stride:2x2
-  --shapes=FILE             Problems from a CSV file (op,types,layout, the sizes); repeatable
+  --shapes=FILE             Problems from a CSV file, or a cuBLAS or cuBLASLt log; repeatable
   --benchmark_filter=REGEX  Only the cases whose names match; -REGEX for the others
   --shard=I/N               Part I (from 0) of N of the problems; scripts/merge.py joins them
   --benchmark_list_tests    Print the names and run nothing; needs no GPU

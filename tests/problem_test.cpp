@@ -1,19 +1,9 @@
-#include <sstream>
-
 #include "tests/support.h"
-#include "utils/shape_file.h"
 
 namespace tcbench {
 namespace {
 
 std::string name_of_shape(const std::string& shape) { return describe(parse_shape(shape)).name(); }
-
-std::vector<std::string> names_in(const std::string& csv) {
-  std::istringstream in(csv);
-  std::vector<std::string> names;
-  for (const Problem& problem : read_shapes(in, "f.csv")) names.push_back(describe(problem).name());
-  return names;
-}
 
 TEST(Problem, NamesHoldOnlyParametersThatDiffer) {
   EXPECT_EQ(name_of_shape("gemv/f16_f32/n/3x5/lda:3/alpha:1/beta:0"), "gemv/f16_f32/n/M:3/K:5");
@@ -87,37 +77,6 @@ TEST(Problem, BadShapesNameTheirCause) {
            {"conv/f16/nchw/99999x99999x99999x99999x1x1x1", "overflows"},
            {"4x4", "expected op/types/layout/sizes"}}) {
     EXPECT_CONTAINS(input_error([&, text = shape] { parse_shape(text); }), cause);
-  }
-}
-
-TEST(ShapeFile, ReadsColumnsByNameAndIgnoresOthers) {
-  const std::vector<std::string> expected{"gemv/f16/t/M:2/K:3/beta:1", "gemv/f32/n/M:4/K:5/lda:9"};
-  EXPECT_EQ(names_in("\xEF\xBB\xBFnote,K,M,op,types,layout,lda,beta,count\r\n"
-                     "\"a, b\", 3 ,2,gemv,F16,t,,1,7\r\n\r\n# comment\r\n,5,4,gemv,f32,n,9"),
-            expected);
-}
-
-TEST(ShapeFile, MixesOperations) {
-  const std::string header = "op,types,layout,m,n,k,c,h,w,r,s,pad_w,stride_h,beta\n";
-  const std::vector<std::string> expected{
-      "gemm/f16/nn/M:1/N:2/K:3", "conv/f32/chwn/N:2/C:4/H:5/W:6/K:3/R:1/S:2/pad:0x7/stride:8x1"};
-  EXPECT_EQ(names_in(header + "gemm,f16,nn,1,2,3\nconv,f32,chwn,,2,3,4,5,6,1,2,7,8,0"), expected);
-  EXPECT_CONTAINS(input_error([&] { names_in(header + "conv,f32,chwn,,2,3,4,5,6,1,2,7,8,1"); }),
-                  "f.csv:2: conv takes no beta other than 0");
-}
-
-TEST(ShapeFile, ErrorsNameTheLine) {
-  const std::string header = "op,types,layout,m,n,k\n";
-  for (const auto& [csv, cause] : std::vector<std::pair<std::string, std::string>>{
-           {header + "\ngemv,f16,n,4,1,0", "f.csv:3: k is '0'"},
-           {header + "gemv,f16,n,4,2,4", "f.csv:2: n is '2'"},
-           {header + "gemv,f16,n,4,1", "no value for k"},
-           {header + "gemv,f16,n,4,096,1,4", "the row has 7 cells"},
-           {header + "gemv,\"f16,n,4,1,4", "quote"},
-           {"op,types,layout,m,m,k\n", "'m' twice"},
-           {"gemv,f16,n,4,1,4\n", "f.csv:1: the header has no column 'op'"},
-           {header, "holds no problems"}}) {
-    EXPECT_CONTAINS(input_error([&, text = csv] { names_in(text); }), cause);
   }
 }
 

@@ -133,7 +133,9 @@ def test_a_problem_too_large_is_refused_and_its_neighbours_are_kept(bench):
 def test_shape_files_merge_duplicates(bench, tmp_path):
     shapes = tmp_path / "shapes.csv"
     shapes.write_text("op,types,layout,m,n,k\ngemv,f16_f32,n,64,1,48\ngemv,f32,t,5,1,6\n")
-    assert len(bench(SMALL, f"--shapes={shapes}", f"--shapes={shapes}").rows) == 4
+    run = bench(SMALL, f"--shapes={shapes}", f"--shapes={shapes}")
+    assert [row["count"] for row in run.rows] == [2] * 4
+    assert "Workload: 4 calls of 2 problems" in run.stdout
 
 
 def test_a_wrong_kernel_gets_an_error_row_and_status_1(bench):

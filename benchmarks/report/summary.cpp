@@ -4,6 +4,7 @@
 #include <iomanip>
 
 #include "benchmarks/report/table.h"
+#include "benchmarks/report/workload_totals.h"
 #include "utils/statistics.h"
 #include "utils/text.h"
 
@@ -72,6 +73,7 @@ void print_failures(const std::vector<Case>& cases, std::ostream& out) {
 void print_summary(const std::vector<Case>& cases, const VendorTimer& time_vendor,
                    std::ostream& out) {
   print_winners(cases, out);
+  print_workload_totals(cases, out);
   if (time_vendor) print_alignment_advice(cases, time_vendor, out);
   out << "\n";
   print_failures(cases, out);

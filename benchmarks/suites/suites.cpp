@@ -4,7 +4,7 @@
 
 #include "benchmarks/suites/generators.h"
 #include "utils/errors.h"
-#include "utils/shape_file.h"
+#include "utils/shapes/shape_file.h"
 #include "utils/text.h"
 
 namespace tcbench {
@@ -17,8 +17,9 @@ void add_headline(Problems& problems) {
 #include "headline-conv.csv.inc"
        }) {
     std::istringstream csv(text);
-    for (const Problem& problem : read_shapes(csv, "the headline suite"))
-      problems.push_back(problem);
+    ShapeList list;
+    read_shapes(csv, "the headline suite", list);
+    for (const CountedProblem& counted : list.problems()) problems.push_back(counted.problem);
   }
 }
 

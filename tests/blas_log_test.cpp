@@ -1,0 +1,133 @@
+#include "benchmarks/report/workload_totals.h"
+#include "tests/shapes_support.h"
+
+namespace tcbench {
+namespace {
+
+std::string layout(int rows, int cols, int ld, const std::string& more = "",
+                   const char* type = "R_16BF") {
+  return concat("[type=", type, " rows=", rows, " cols=", cols, " ld=", ld, more, "]");
+}
+
+std::string lt_entry(const std::string& a, const std::string& b, const std::string& d,
+                     const std::string& compute = "", const char* beta = "0",
+                     const char* level = "Trace") {
+  return concat("[2026-01-01 00:00:00][cublasLt][7][", level,
+                "][cublasLtTSTMatmul] A=0X10 Adesc=", a, " B=0X20 Bdesc=", b, " C=0X30 Cdesc=", d,
+                " D=0X30 Ddesc=", d, " computeDesc=[computeType=COMPUTE_32F scaleType=R_32F",
+                compute, "] algo=[algoId=66] workSpace=0X0 beta=", beta,
+                " outOfPlace=0 stream=0X0\n");
+}
+
+std::string blas_entry(const std::string& function, const std::string& arguments,
+                       const char* mode = "CUBLAS_DEFAULT_MATH") {
+  std::string text = concat("I! cuBLAS (v13.1.0) function cublasStatus_t cublas", function,
+                            "(cublasHandle_t, int) called:\n");
+  for (const std::string& argument : split(arguments, ' ')) {
+    const std::vector<std::string> pair = split(argument, '=');
+    text += concat("i!  ", pair[0], ": type=int; val=", pair[1], "\n");
+  }
+  return concat(text, "i!Process=1; Thread=2; GPU=0; MathMode=", mode, "\n");
+}
+
+std::string notices_in(const std::string& text) { return join(shapes_in(text).notices(), "\n"); }
+
+const std::string kLinear =
+    lt_entry(layout(64, 32, 64), layout(64, 5, 64), layout(32, 5, 32), " transa=OP_T");
+const std::string kSizes =
+    "transa=CUBLAS_OP_T(1) transb=CUBLAS_OP_N(0) m=32 n=5 k=64 lda=72 ldb=64 ldc=32";
+
+TEST(CublasLtLog, MergesCallsAndTakesOneColumnAsGemv) {
+  const std::string decode =
+      lt_entry(layout(64, 32, 80), layout(64, 1, 64), layout(32, 1, 32), " transa=OP_T");
+  const std::string api =
+      lt_entry(layout(9, 9, 9), layout(9, 9, 9), layout(9, 9, 9), "", "0", "Api");
+  const std::string log =
+      concat("loss 1,2,3\n", api, kLinear, decode, "epoch 2\n", trim(kLinear), kLinear);
+  EXPECT_EQ(names_in(log),
+            (Names{"gemm/bf16/tn/M:32/N:5/K:64 x 3", "gemv/bf16/t/M:32/K:64/lda:80"}));
+  EXPECT_EQ(notices_in(log), "");
+  EXPECT_CONTAINS(input_error([&] { shapes_in(api); }), "CUBLASLT_LOG_LEVEL=2");
+}
+
+TEST(CublasLtLog, TransposesRowMajorProducts) {
+  const std::string row = " order=ORDER_ROW";
+  EXPECT_EQ(names_in(lt_entry(layout(2, 3, 3, row), layout(3, 4, 4, row), layout(2, 4, 4, row))),
+            Names{"gemm/bf16/nn/M:4/N:2/K:3"});
+  EXPECT_EQ(
+      names_in(lt_entry(layout(2, 3, 3, row), layout(4, 3, 4), layout(2, 4, 2), " transb=OP_T")),
+      Names{"gemm/bf16/tt/M:2/N:4/K:3"});
+}
+
+TEST(CublasLtLog, SaysWhatItDropsAndLeavesOut) {
+  const std::string square = layout(8, 8, 8), batched = layout(8, 8, 8, " batchCount=4"),
+                    fp64 = layout(8, 8, 8, "", "R_64F");
+  const std::string log =
+      concat(lt_entry(square, square, square, " epilogue=EPILOGUE_BIAS", "?"),
+             lt_entry(batched, batched, batched), lt_entry(batched, batched, batched),
+             lt_entry(fp64, fp64, fp64), kLinear.substr(0, 150));
+  EXPECT_EQ(names_in(log), Names{"gemm/bf16/nn/M:8/N:8/K:8/beta:1"});
+  for (const char* notice :
+       {"f:1: 1 call taken without the epilogue 'EPILOGUE_BIAS'", "f:1: 1 call taken with beta = 1",
+        "f:2: 2 calls left out: batched", "f:4: 1 call left out: no types match 'R_64F",
+        "f:5: 1 call left out: the entry is cut short"}) {
+    EXPECT_CONTAINS(notices_in(log), notice);
+  }
+  EXPECT_CONTAINS(input_error([&] { shapes_in(lt_entry(batched, batched, batched)); }),
+                  "left out: batched");
+}
+
+TEST(CublasLog, ReadsGemmAndGemv) {
+  const std::string types =
+      " Atype=CUDA_R_16F(2) Btype=CUDA_R_16F(2) Ctype=CUDA_R_32F(0) "
+      "computeType=CUBLAS_COMPUTE_32F(68)";
+  const std::string log = concat(
+      blas_entry("Create_v2", "handle=0"),
+      blas_entry("GemmEx_64", kSizes + types, "CUBLAS_TF32_TENSOR_OP_MATH"),
+      blas_entry("SetStream_v2", "streamId=0"), blas_entry("Sgemm_v2", kSizes + " beta=0.500000"),
+      blas_entry("Sgemv_v2", "trans=CUBLAS_OP_T(1) m=7 n=9 lda=7 incx=1 incy=1"));
+  EXPECT_EQ(names_in(log),
+            (Names{"gemm/f16_f32/tn/M:32/N:5/K:64/lda:72",
+                   "gemm/f32/tn/M:32/N:5/K:64/lda:72/beta:0.5", "gemv/f32/t/M:9/K:7"}));
+  EXPECT_EQ(notices_in(log),
+            "f:4: 2 calls taken with alpha = 1 and beta = 0: the log does not give their values");
+}
+
+TEST(CublasLog, ListsWhatItLeavesOut) {
+  const std::string log =
+      concat(blas_entry("Sgemm_v2", kSizes), blas_entry("Daxpy_v2", "n=4"),
+             blas_entry("SgemmStridedBatched", kSizes + " batchCount=8"),
+             blas_entry("Sgemm_v2", kSizes, "CUBLAS_TF32_TENSOR_OP_MATH"),
+             blas_entry("Sgemm_v2", kSizes + " m=8"), blas_entry("Sgemm_v2", "m=8"));
+  EXPECT_EQ(names_in(log).size(), 1);
+  for (const char* reason : {"cublasDaxpy is not supported", "batched", "FAST_TF32",
+                             "another thread's", "no value for transa"}) {
+    EXPECT_CONTAINS(notices_in(log), reason);
+  }
+}
+
+TEST(BlasLogs, SurviveDamage) {
+  expect_robust(kLinear + kLinear);
+  expect_robust(blas_entry("Sgemm_v2", kSizes) + blas_entry("Sgemm_v2", kSizes));
+}
+
+TEST(WorkloadTotals, WeighEachProblemsFastestKernelByItsCount) {
+  const auto timed = [](const char* kernel, const char* shape, int64_t count, double vendor_us,
+                        double speedup) {
+    Case subject{&find_kernel(Op::gemv, kernel, Processor::gpu), parse_shape(shape), count};
+    subject.counters = {{"baseline_us", vendor_us}, {"speedup", speedup}};
+    return subject;
+  };
+  std::ostringstream out;
+  print_workload_totals(
+      {timed("mma_splitk", "gemv/f16/n/1x1", 10, 8, 1.6), timed("best", "gemv/f16/n/1x1", 10, 8, 2),
+       timed("best", "gemv/f16/n/2x2", 1, 20, 0.5), timed("best", "gemv/f16/n/3x3", 0, 999, 9)},
+      out);
+  EXPECT_EQ(out.str(),
+            "\nWorkload: 11 calls of 2 problems\n"
+            "  baseline 100.0 us; with the fastest kernel for each problem 60.0 us (1.667x)\n"
+            "  40.0 us to gain in 10 x gemv/f16/n/best/M:1/K:1\n");
+}
+
+}  // namespace
+}  // namespace tcbench

@@ -1,0 +1,132 @@
+// cuBLAS's log has a block of lines for each call:
+//
+//     I! cuBLAS (v13.1.0) function cublasStatus_t cublasSgemm_v2(cublasHandle_t, ..) called:
+//     i!  m: type=int; val=337
+//     i!Process=627; ..; MathMode=CUBLAS_DEFAULT_MATH
+
+#include "utils/errors.h"
+#include "utils/shapes/blas_call.h"
+#include "utils/shapes/formats.h"
+#include "utils/text.h"
+
+namespace tcbench {
+namespace {
+
+constexpr std::size_t kNowhere = std::string::npos;
+
+struct Entry {
+  std::string function;  ///< Without "cublas", "_v2" and "_64".
+  int64_t line = 0;
+  Fields arguments{};
+  bool allows_tf32 = false;
+  bool is_garbled = false;
+
+  /// "CUDA_R_16F(2)" gives "R_16F".
+  std::string constant(const char* name) const {
+    const std::string& text = required(arguments, name);
+    const std::size_t start = text.find('_') + 1;
+    return text.substr(start, text.find('(', start) - start);
+  }
+  std::string argument_or(const char* name, const char* fallback) const {
+    return arguments.contains(name) ? arguments.at(name) : fallback;
+  }
+};
+
+std::string function_of(const std::string& line) {
+  const std::size_t end = line.find('(', line.find(" function ")),
+                    start = line.rfind(" cublas", end);
+  if (start == kNowhere) return "?";
+  const std::string name = line.substr(start + 7, end - start - 7);
+  return name.substr(0, std::min({name.find("_v2"), name.find("_64"), std::size_t{80}}));
+}
+
+void add_line(const std::string& line, Entry& entry) {
+  constexpr std::size_t kMostArguments = 64;
+  if (line.find("MathMode=CUBLAS_TF32_TENSOR_OP_MATH") != kNowhere) entry.allows_tf32 = true;
+  const std::size_t name_end = line.find(": type="), value = line.find("; val=");
+  if (!line.starts_with("i! ") || name_end == kNowhere || value == kNowhere) return;
+  if (entry.arguments.size() == kMostArguments ||
+      !entry.arguments.emplace(trim(line.substr(2, name_end - 2)), trim(line.substr(value + 6)))
+           .second) {
+    entry.is_garbled = true;
+  }
+}
+
+bool computes(const std::string& function) {
+  for (const char* chore : {"Create", "Destroy", "Set", "Get", "Logger"}) {
+    if (function.starts_with(chore)) return false;
+  }
+  return !function.empty();
+}
+
+void decode_gemm(const Entry& entry, BlasCall& call) {
+  call.trans_a = entry.constant("transa") != "OP_N";
+  call.trans_b = entry.constant("transb") != "OP_N";
+  for (const char* name : {"m", "n", "k", "lda", "ldb", "ldc"})
+    call.sizes[name] = required(entry.arguments, name);
+  if (!entry.function.ends_with("Ex")) return;
+  call.a_type = entry.constant("Atype");
+  call.b_type = entry.constant("Btype");
+  call.c_type = entry.constant("Ctype");
+  if (entry.function.starts_with("Gemm")) call.compute = entry.constant("computeType");
+  if (call.compute == "R_32F") call.compute = "COMPUTE_32F";  // As cuBLAS 10 wrote it.
+}
+
+void decode_gemv(const Entry& entry, BlasCall& call) {
+  if (required(entry.arguments, "incx") != "1" || required(entry.arguments, "incy") != "1") {
+    throw InputError("vectors with a stride are not supported");
+  }
+  call.trans_a = entry.constant("trans") != "OP_N";
+  const std::string &rows = required(entry.arguments, "m"), &cols = required(entry.arguments, "n");
+  call.sizes = {{"m", call.trans_a ? cols : rows},
+                {"n", "1"},
+                {"k", call.trans_a ? rows : cols},
+                {"lda", required(entry.arguments, "lda")}};
+}
+
+BlasCall decode(const Entry& entry) {
+  if (entry.is_garbled) throw InputError("the entry is mixed up with another thread's");
+  BlasCall call{"R_32F", "R_32F", "R_32F", "COMPUTE_32F"};
+  call.batch =
+      entry.argument_or("batchCount", entry.function.find("Batched") == kNowhere ? "1" : "?");
+  if (entry.function.starts_with("Sgemm") || entry.function.starts_with("Gemm")) {
+    decode_gemm(entry, call);
+    if (entry.allows_tf32 && call.compute == "COMPUTE_32F") call.compute += "_FAST_TF32";
+  } else if (entry.function.starts_with("Sgemv")) {
+    decode_gemv(entry, call);
+  } else {
+    throw InputError("cublas" + entry.function + " is not supported");
+  }
+  for (const char* scalar : {"alpha", "beta"}) {
+    const std::string value = entry.argument_or(scalar, "POINTER");
+    if (!value.starts_with("POINTER")) call.sizes[scalar] = value;
+  }
+  if (!call.sizes.contains("beta"))
+    call.notes.emplace_back(
+        "taken with alpha = 1 and beta = 0: the log does not give their values");
+  return call;
+}
+
+}  // namespace
+
+bool is_cublas_entry(const std::string& line) { return line.find("I! cuBLAS (") != kNowhere; }
+
+void read_cublas_log(std::string line, Lines& lines, ShapeList& list) {
+  Entry entry;
+  const auto finish = [&] {
+    if (computes(entry.function)) add_call([&] { return decode(entry); }, entry.line, list);
+  };
+  do {
+    if (is_cublas_entry(line)) {
+      finish();
+      entry = {function_of(line), lines.number()};
+    } else if (line.find("[Trace][cublasLt") != kNowhere) {
+      list.remark("left out: cuBLASLt's entries need a log file of their own", lines.number());
+    } else if (computes(entry.function)) {
+      add_line(line, entry);
+    }
+  } while (lines.next(line));
+  finish();
+}
+
+}  // namespace tcbench

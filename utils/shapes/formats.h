@@ -1,0 +1,21 @@
+#pragma once
+
+// The formats of shape files. Each reader takes the line that showed its format, and reads the
+// rest.
+
+#include "utils/shapes/lines.h"
+#include "utils/shapes/shape_list.h"
+
+namespace tcbench {
+
+bool is_csv_header(const std::string& line);
+bool looks_like_csv_row(const std::string& line);
+void read_csv(const std::string& header_line, Lines& lines, ShapeList& list);
+
+bool is_cublas_entry(const std::string& line);
+void read_cublas_log(std::string line, Lines& lines, ShapeList& list);
+
+bool is_cublaslt_entry(const std::string& line);
+void read_cublaslt_log(std::string line, Lines& lines, ShapeList& list);
+
+}  // namespace tcbench

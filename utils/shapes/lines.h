@@ -1,0 +1,37 @@
+#pragma once
+
+#include <istream>
+#include <string>
+
+#include "utils/integers.h"
+
+namespace tcbench {
+
+/// A text file's lines, in bounded memory. It takes UTF-8 and, by its byte-order mark, UTF-16, with
+/// any line ends. Only ASCII means anything in a shape file, so other UTF-16 characters become '?'.
+class Lines {
+ public:
+  static constexpr std::size_t kLongest = 1 << 20;
+
+  explicit Lines(std::istream& in);
+
+  /// False at the end. Throws an InputError for what is not text.
+  bool next(std::string& line);
+  /// Of the last line read, from 1.
+  int64_t number() const { return number_; }
+
+ private:
+  static constexpr int kEnd = -1;
+  int next_byte();
+  int next_character();
+  void refill();
+
+  std::istream& in_;
+  std::string buffer_;
+  std::size_t position_ = 0;
+  enum class Encoding { utf8, utf16_little, utf16_big } encoding_ = Encoding::utf8;
+  bool after_return_ = false;
+  int64_t number_ = 0;
+};
+
+}  // namespace tcbench
