@@ -54,7 +54,7 @@ std::string layout_of_transposes(const Fields& row) {
   static const Fields kSpellings{{"0", "n"}, {"false", "n"}, {"1", "t"}, {"true", "t"}};
   const auto letter = [&](const char* name) {
     if (!row.contains(name)) return std::string("n");
-    const std::string text = respelled(row.at(name), kSpellings);
+    std::string text = respelled(row.at(name), kSpellings);
     if (text == "n" || text == "t") return text;
     throw InputError(concat(name, " is ", in_quotes(text), ", but must be n or t"));
   };
