@@ -55,6 +55,15 @@ std::string in_quotes(std::string_view text) {
   return concat("'", shown, text.size() > kLongest ? "...'" : "'");
 }
 
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=:,./").find(static_cast<char>(c)) != std::string::npos;
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
+  return concat("'", join(split(text, '\''), "'\\''"), "'");
+}
+
 std::string shortest(float value) {
   std::array<char, 32> digits{};
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};

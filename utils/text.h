@@ -26,6 +26,9 @@ std::string printable(std::string_view text);
 /// A user's text, quoted and cut short for a message.
 std::string in_quotes(std::string_view text);
 
+/// `text` as one word of a POSIX shell, quoted only if it must be.
+std::string shell_word(std::string_view text);
+
 /// The shortest text that reads back as the same value.
 std::string shortest(float value);
 
