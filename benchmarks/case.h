@@ -10,7 +10,7 @@ namespace tcbench {
 enum class Verdict {
   not_run,
   timed,
-  validated,  ///< Right, and --validate-only.
+  validated,  ///< Right, but not to be timed.
   declined,   ///< The kernel offered no plan.
   wrong,
   too_large,
@@ -35,6 +35,13 @@ struct Case {
   std::string name() const {
     const Workload workload = describe(problem);
     return workload.family + "/" + kernel->name + "/" + workload.dimensions;
+  }
+  /// Whether it may still be run, or run again.
+  bool is_open() const { return verdict == Verdict::not_run || verdict == Verdict::timed; }
+  void fail(Verdict how, std::string why) {
+    verdict = how;
+    message = std::move(why);
+    counters.clear();
   }
   bool failed() const { return verdict == Verdict::wrong || verdict == Verdict::too_large; }
 };

@@ -11,7 +11,7 @@ namespace {
 /// and the reporter rewrites its row: Google Benchmark crashes if only some repetitions skip.
 class CaseFixture : public benchmark::Fixture {
  public:
-  CaseFixture(Runner& runner, Case& subject) : runner_(runner), case_(subject) {
+  CaseFixture(Supervisor& supervisor, Case& subject) : supervisor_(supervisor), case_(subject) {
     SetName(subject.name().c_str());
     UseManualTime();
   }
@@ -19,19 +19,19 @@ class CaseFixture : public benchmark::Fixture {
  protected:
   void BenchmarkCase(benchmark::State& state) override {
     constexpr double kEndsTheRun = 1e6;  // Seconds: longer than any minimum time.
-    std::optional<double> seconds = runner_.time_batch(case_);
+    std::optional<double> seconds = supervisor_.time_batch(case_);
     const int64_t calls = std::max<int64_t>(int64_t{2} * case_.rounds * case_.calls_per_burst, 1);
     for (bool first = true; state.KeepRunningBatch(calls); first = false) {
-      if (!first) seconds = runner_.time_batch(case_);
+      if (!first) seconds = supervisor_.time_batch(case_);
       state.SetIterationTime(seconds ? *seconds * static_cast<double>(calls) : kEndsTheRun);
     }
-    runner_.finish(case_);
+    supervisor_.finish(case_);
     for (const auto& [name, value] : case_.counters) state.counters[name] = value;
     state.SetLabel(printable(case_.message));
   }
 
  private:
-  Runner& runner_;
+  Supervisor& supervisor_;
   Case& case_;
 };
 
@@ -47,8 +47,8 @@ void hand_over(std::unique_ptr<FixtureType> fixture) {
 
 }  // namespace
 
-void register_case(Runner& runner, Case& subject) {
-  hand_over(std::make_unique<CaseFixture>(runner, subject));
+void register_case(Supervisor& supervisor, Case& subject) {
+  hand_over(std::make_unique<CaseFixture>(supervisor, subject));
 }
 
 }  // namespace tcbench

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "benchmarks/runner.h"
+#include "benchmarks/worker/supervisor.h"
 
 namespace tcbench {
 
 /// Registers a Google Benchmark fixture for the case. Both arguments must outlive the run.
-void register_case(Runner& runner, Case& subject);
+void register_case(Supervisor& supervisor, Case& subject);
 
 }  // namespace tcbench

@@ -98,6 +98,9 @@ GoogleFlags initialize_google_benchmark(const std::string& program,
   flags.insert(flags.begin(),
                {program, "--benchmark_min_time=" + time, "--benchmark_time_unit=" + unit});
 
+  // The library would empty the file, but calls a file's reporter only if it has some file open.
+  flags.emplace_back("--benchmark_out=/dev/null");
+
   const std::vector<std::string> rest = initialize(std::move(flags), [] {
     throw InputError("a --benchmark_ flag has a bad value (see --help)");
   });

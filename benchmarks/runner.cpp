@@ -1,5 +1,7 @@
 #include "benchmarks/runner.h"
 
+#include "benchmarks/activity.h"
+#include "benchmarks/profile.h"
 #include "benchmarks/timing/race.h"
 #include "benchmarks/tuning.h"
 #include "benchmarks/validation/validator.h"
@@ -8,13 +10,15 @@
 
 namespace tcbench {
 
-Runner::Runner(const Device& device, const Settings& settings)
-    : device_(device), settings_(settings), monitor_(device) {
-  if (!settings.validate_only) ceilings_ = measure_ceilings(device);
+Runner::Runner(const Device& device, const Settings& settings, std::optional<Ceilings> ceilings)
+    : device_(device), settings_(settings), monitor_(device), ceilings_(std::move(ceilings)) {
+  if (settings.profile) stop_profiler(device);
+  if (settings.times() && !ceilings_) ceilings_ = measure_ceilings(device);
 }
 
 const std::optional<Plan>& Runner::tuned_plan(const Kernel& kernel) {
   const std::pair key(testbed_->workload().name(), &kernel);
+  const Activity activity("the planning of " + kernel.name);
   if (!plans_.contains(key)) plans_.emplace(key, tune(*testbed_, kernel));
   return plans_.at(key);
 }
@@ -55,6 +59,18 @@ void Runner::switch_to(const Problem& problem) {
   }
 }
 
+/// Data other than Gaussian draws other power, and would not compare.
+bool Runner::is_timed() const {
+  return settings_.times() && testbed_->workload().data == Distribution::gaussian;
+}
+
+void Runner::prepare(Case& subject) {
+  guarded(subject, [&] {
+    switch_to(subject.problem);
+    if (is_timed()) baseline();
+  });
+}
+
 void Runner::begin(Case& subject) {
   switch_to(subject.problem);
   current_ = &subject;
@@ -62,8 +78,12 @@ void Runner::begin(Case& subject) {
   if (!plan) {
     subject.verdict = Verdict::declined;
     subject.message = "skipped: it offers no algorithm for this problem";
-  } else if (settings_.validate_only) {
-    subject.counters = {{"error", validate(*testbed_, *plan)}};
+  } else if (settings_.profile) {
+    subject.counters = profile(*testbed_, *plan, subject.name()).counters();
+    subject.verdict = Verdict::validated;
+    subject.message = "profiled, not timed";
+  } else if (!is_timed()) {
+    subject.counters = validate(*testbed_, *plan).counters();
     subject.verdict = Verdict::validated;
     subject.message = "validated, not timed";
   } else {
@@ -72,14 +92,12 @@ void Runner::begin(Case& subject) {
 }
 
 void Runner::guarded(Case& subject, const Step& work) {
-  if (subject.verdict != Verdict::not_run && subject.verdict != Verdict::timed) return;
+  if (!subject.is_open()) return;
   try {
     work();
   } catch (const std::exception& error) {
     const bool too_large = dynamic_cast<const TooLarge*>(&error) != nullptr;
-    subject.verdict = too_large ? Verdict::too_large : Verdict::wrong;
-    subject.message = error.what();
-    subject.counters.clear();
+    subject.fail(too_large ? Verdict::too_large : Verdict::wrong, error.what());
     session_.reset();
     if (lost_by_.empty() && device_.is_lost()) lost_by_ = subject.name();
   }
@@ -87,6 +105,7 @@ void Runner::guarded(Case& subject, const Step& work) {
 
 std::optional<double> Runner::time_batch(Case& subject) {
   std::optional<double> seconds;
+  const Activity activity("the timing");
   guarded(subject, [&] {
     if (current_ != &subject) begin(subject);
     if (session_) seconds = session_->time_batch(monitor_);

@@ -12,12 +12,16 @@ namespace tcbench {
 /// A failure does not throw: it becomes the verdict of its case.
 class Runner {
  public:
-  Runner(const Device& device, const Settings& settings);
+  /// Measures the ceilings, unless they are given or nothing is timed.
+  Runner(const Device& device, const Settings& settings, std::optional<Ceilings> ceilings = {});
 
   const Monitor& monitor() const { return monitor_; }
-  /// Not measured under --validate-only.
   const std::optional<Ceilings>& ceilings() const { return ceilings_; }
 
+  bool has_lost_context() const { return !lost_by_.empty(); }
+
+  /// Does ahead of `time_batch` what is not the kernel's own: allocation, and finding the baseline.
+  void prepare(Case& subject);
   /// Validates the case if it is new, and times one batch of it. Returns the seconds per call,
   /// or nothing if the case is not to be timed.
   std::optional<double> time_batch(Case& subject);
@@ -29,6 +33,7 @@ class Runner {
 
  private:
   void switch_to(const Problem& problem);
+  bool is_timed() const;
   void begin(Case& subject);
   const std::optional<Plan>& tuned_plan(const Kernel& kernel);
   const std::optional<Baseline>& baseline();

@@ -4,6 +4,7 @@
 #include <regex>
 #include <set>
 
+#include "benchmarks/suites/first_look.h"
 #include "benchmarks/suites/suites.h"
 #include "kernels/registry.h"
 #include "utils/errors.h"
@@ -43,6 +44,7 @@ struct Request {
 
 /// The user's own problems come first, so that a suite's duplicate does not replace them.
 std::vector<Request> requested_problems(const Options& options, bool has_filter,
+                                        Processor processor, const std::vector<Problem>& first_look,
                                         std::ostream& notices) {
   std::vector<Request> requests;
   std::set<std::string> seen;
@@ -69,9 +71,11 @@ std::vector<Request> requested_problems(const Options& options, bool has_filter,
 
   std::vector<std::string> suites = options.suites;
   if (suites.empty() && requests.empty()) {
-    suites = has_filter ? suite_names() : std::vector<std::string>{"quick"};
+    add(first_look, true);
+    if (has_filter) suites = suite_names();
+    if (!has_filter && requests.empty()) suites = {"quick"};
   }
-  for (const std::string& suite : suites) add(suite_problems(suite), true);
+  for (const std::string& suite : suites) add(suite_problems(suite, processor), true);
   return requests;
 }
 
@@ -91,33 +95,69 @@ bool is_small_enough_for_cpu(const Workload& workload) { return workload.flops()
 
 constexpr const char* kTooLargeForCpu = "too large for the CPU (--shape runs any size)";
 
+/// `cases` are those of one problem.
+void require_distinct_names(const std::vector<Case>& cases) {
+  std::set<std::string_view> names;
+  for (const Case& subject : cases) {
+    if (!names.insert(subject.kernel->name).second)
+      throw InputError(concat("two kernels give the name ", subject.name(), "; rename one"));
+  }
+}
+
 }  // namespace
 
 std::vector<Case> select_cases(const Options& options, const std::string& filter,
-                               const DeviceInfo& device, std::ostream& notices) {
+                               const DeviceInfo& device, std::ostream& notices,
+                               const std::set<const Kernel*>& plugged) {
   const Filter matcher(filter);
-  const std::vector<Request> requests = requested_problems(options, !filter.empty(), notices);
-  const std::vector<const Kernel*> kernels = kernels_in_order();
+  std::vector<const Kernel*> kernels = kernels_in_order();
+  const bool is_about_plugins = !plugged.empty() && filter.empty();
+  std::vector<Problem> first_look;
+  for (const Kernel* kernel : kernels) {
+    if (plugged.contains(kernel))
+      std::ranges::copy(first_look_problems(*kernel, device), std::back_inserter(first_look));
+  }
+  const std::vector<Request> requests =
+      requested_problems(options, !filter.empty(), device.processor, first_look, notices);
+  std::erase_if(kernels, [&](const Kernel* kernel) {
+    return is_about_plugins && !plugged.contains(kernel) && kernel->role != Role::baseline &&
+           kernel->name != "best";
+  });
 
   std::vector<Case> cases;
   std::set<std::string> reasons;
-  int64_t too_large = 0;
+  std::set<const Kernel*> idle = plugged;
+  int64_t too_large = 0, not_taken = 0;
   for (const auto& [problem, from_suite, count] : requests) {
     const Workload workload = describe(problem);
+    std::vector<Case> own;
+    bool has_plugin = false;
     for (const Kernel* kernel : kernels) {
       const Case candidate{kernel, problem, count};
+      const bool is_plugged = plugged.contains(kernel);
       if (kernel->op != workload.op || !matcher.matches(full_name(candidate))) continue;
       if (const Refusal reason = refusal(*kernel, problem, device)) {
-        reasons.insert(concat(kernel->name, " ", *reason));
-      } else if (from_suite && !device.is_gpu() && !is_small_enough_for_cpu(workload)) {
-        reasons.insert(concat("the suite's problem is ", kTooLargeForCpu));
-        ++too_large;
-      } else {
-        cases.push_back(candidate);
+        if (is_plugged || !is_about_plugins) reasons.insert(concat(kernel->name, " ", *reason));
+        continue;
       }
+      own.push_back(candidate);
+      has_plugin = has_plugin || is_plugged;
+    }
+    require_distinct_names(own);
+    if (is_about_plugins && !has_plugin) {
+      ++not_taken;
+    } else if (!own.empty() && from_suite && !device.is_gpu() &&
+               !is_small_enough_for_cpu(workload)) {
+      reasons.insert(concat("the suite's problem is ", kTooLargeForCpu));
+      too_large += std::ssize(own);
+    } else {
+      for (const Case& subject : own) idle.erase(subject.kernel);
+      cases.insert(cases.end(), own.begin(), own.end());
     }
   }
 
+  if (cases.empty() && reasons.empty() && is_about_plugins)
+    throw InputError("nothing to run: no plugin has a kernel for these problems' operations");
   if (cases.empty() && reasons.empty()) {
     throw InputError(concat("nothing to run: --benchmark_filter ", in_quotes(filter),
                             " matches no case of the ", requests.size(),
@@ -127,6 +167,13 @@ std::vector<Case> select_cases(const Options& options, const std::string& filter
   if (cases.empty()) {
     throw InputError("nothing to run: " + join({reasons.begin(), reasons.end()}, "; "));
   }
+  if (not_taken > 0) {
+    notices << "bench: left out " << not_taken << " problems that no plugin takes"
+            << (reasons.empty() ? "" : ": ") << join({reasons.begin(), reasons.end()}, "; ")
+            << "\n";
+  }
+  for (const Kernel* kernel : idle)
+    notices << "bench: the plugin's kernel " << kernel->name << " has no case in this run\n";
   if (too_large > 0)
     notices << "bench: left out " << too_large << " cases as " << kTooLargeForCpu << "\n";
   return cases;

@@ -84,7 +84,7 @@ std::string Session::label() const {
 }
 
 void Session::report(const Ceilings& ceilings) {
-  const double error = check_burst(testbed_, plan_, bursts_.front(), Moment::after_timing);
+  const Accuracy accuracy = check_burst(testbed_, plan_, bursts_.front(), Moment::after_timing);
   const Workload& workload = testbed_.workload();
   const double seconds = median(seconds_);
   case_.verdict = Verdict::timed;
@@ -93,10 +93,10 @@ void Session::report(const Ceilings& ceilings) {
   case_.counters = {{"TFLOPS", workload.flops() / seconds * 1e-12},
                     {"GBps", workload.bytes() / seconds * 1e-9},
                     {"roofline", ceilings.floor_seconds(workload) / seconds},
-                    {"error", error},
                     {"samples", seconds_.size()},
                     {"buffer_sets", std::min(case_.calls_per_burst, testbed_.sets())},
                     {"workspace_bytes", plan_.workspace_bytes}};
+  case_.counters.merge(accuracy.counters());
   if (case_.count > 0) case_.counters["count"] = static_cast<double>(case_.count);
   if (!baseline_seconds_.empty()) {
     case_.counters["speedup"] = median(speedups());

@@ -1,6 +1,6 @@
 #include "benchmarks/shard.h"
 
-#include "utils/text.h"
+#include "utils/hash.h"
 
 namespace tcbench {
 
@@ -17,11 +17,9 @@ std::vector<Case> cases_of_shard(const std::vector<Case>& cases, const Shard& sh
 }
 
 std::string fingerprint(const std::vector<Case>& cases) {
-  uint64_t hash = 0xCBF29CE484222325;  // FNV-1a: unlike std::hash, the same everywhere.
-  for (const Case& subject : cases) {
-    for (const unsigned char byte : subject.name() + "\n") hash = (hash ^ byte) * 0x100000001B3;
-  }
-  return concat(std::hex, hash);
+  LineHash hash;
+  for (const Case& subject : cases) hash.add(subject.name());
+  return hash.text();
 }
 
 }  // namespace tcbench

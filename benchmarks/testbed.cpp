@@ -8,6 +8,8 @@
 namespace tcbench {
 namespace {
 
+constexpr std::size_t kScaleSpacing = 4;  // cuBLASLt wants each aligned to 16 bytes.
+
 /// After this many bytes of other traffic, nothing is left in L2.
 int64_t cold_bytes(const DeviceInfo& device) {
   return round_up(4 * device.l2_bytes, peak::Memory::kGranule);
@@ -58,6 +60,12 @@ Testbed::Testbed(const Device& device, const Problem& problem, const Settings& s
   for (Arena* arena : {&a_, &b_, &out_}) {
     arena->base = operand_buffers_.emplace_back(device.allocate(arena->bytes())).get();
   }
+  if (workload_.a.element == Element::e4m3) {
+    scales_ = device.allocate(kInputScales.size() * kScaleSpacing * sizeof(float));
+    for (std::size_t i = 0; i < kInputScales.size(); ++i)
+      device.copy(reinterpret_cast<float*>(scales_.get()) + i * kScaleSpacing, &kInputScales[i],
+                  sizeof(float));
+  }
   reference_ = device.allocate(reference_bytes);
   if (may_evict) {
     eviction_ = device.allocate(eviction_bytes);
@@ -66,8 +74,10 @@ Testbed::Testbed(const Device& device, const Problem& problem, const Settings& s
 }
 
 Operands Testbed::operands(int call) const {
+  const auto* const scales = reinterpret_cast<const float*>(scales_.get());
   return {a_.data(call % a_.copies), b_.data(call % b_.copies), out_.data(call % out_.copies),
-          workspace_.get() + settings_.guard_bytes};
+          workspace_.get() + settings_.guard_bytes,
+          scales_ ? Scales{scales, scales + kScaleSpacing} : Scales{}};
 }
 
 ReferenceMemory Testbed::reference_memory() const {
@@ -92,7 +102,8 @@ void Testbed::reserve_workspace(const Plan& plan) {
 }
 
 Burst Testbed::burst(const Plan& plan, int calls) const {
-  return {*device_, calls, [this, plan](int call) { plan.run(operands(call), device_->stream()); }};
+  return {*device_, calls, [this, plan](int call) { plan.run(operands(call), device_->stream()); },
+          plan.capturable};
 }
 
 bool Testbed::sets_fit_in_cache() const {

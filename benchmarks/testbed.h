@@ -55,6 +55,7 @@ class Testbed {
   int sets_ = 1;
   Arena a_, b_, out_;
   std::vector<Buffer> operand_buffers_;
+  Buffer scales_{nullptr, nullptr};
   Buffer reference_{nullptr, nullptr};
   Buffer eviction_{nullptr, nullptr};
   Buffer workspace_{nullptr, nullptr};

@@ -60,7 +60,7 @@ std::vector<std::size_t> rank(Testbed& testbed, const std::vector<Plan>& plans) 
   return order;
 }
 
-double validate(Testbed& testbed, const Plan& plan) {
+Accuracy validate(Testbed& testbed, const Plan& plan) {
   // With the probes' calls, enough to meet a kernel that goes wrong after its first ten.
   constexpr int kCalls = 8;
   testbed.reserve_workspace(plan);

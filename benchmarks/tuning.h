@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "benchmarks/testbed.h"
+#include "benchmarks/validation/validator.h"
 
 namespace tcbench {
 
@@ -13,8 +13,8 @@ std::optional<Plan> tune(Testbed& testbed, const Kernel& kernel);
 /// The indexes of `plans`, fastest first, without those that fail to run.
 std::vector<std::size_t> rank(Testbed& testbed, const std::vector<Plan>& plans);
 
-/// Runs every check that needs no timing, and returns the relative error.
-double validate(Testbed& testbed, const Plan& plan);
+/// Runs every check that needs no timing.
+Accuracy validate(Testbed& testbed, const Plan& plan);
 
 /// Why `attempt` failed, or nothing. It rethrows where the failure has cost the GPU's context.
 std::optional<std::string> failure_of(const Device& device, const Step& attempt);

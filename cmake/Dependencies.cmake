@@ -2,12 +2,11 @@
 
 include(FetchContent)
 
-find_package(benchmark 1.7.1 QUIET)
 if(NOT benchmark_FOUND)
   set(benchmark_VERSION 1.9.4)
   message(STATUS "tcbench: fetching Google Benchmark ${benchmark_VERSION} (or install libbenchmark-dev)")
   set(BENCHMARK_ENABLE_TESTING OFF)
-  set(BENCHMARK_ENABLE_INSTALL OFF)
+  set(BENCHMARK_ENABLE_INSTALL ${TCBENCH_INSTALL})  # The installed harness links it.
   set(BENCHMARK_ENABLE_WERROR OFF)
   FetchContent_Declare(benchmark SYSTEM GIT_REPOSITORY https://github.com/google/benchmark.git
                        GIT_TAG v${benchmark_VERSION} GIT_SHALLOW ON)
@@ -21,10 +20,9 @@ if(TCBENCH_CUDNN)
                HINTS ${CUDNN_ROOT} ENV CUDNN_ROOT ${CUDAToolkit_LIBRARY_DIR} PATH_SUFFIXES lib lib64)
 endif()
 if(TCBENCH_CUDNN AND CUDNN_INCLUDE_DIR AND CUDNN_LIBRARY)
-  add_library(tcbench_cudnn SHARED IMPORTED)
-  set_target_properties(tcbench_cudnn PROPERTIES IMPORTED_LOCATION ${CUDNN_LIBRARY}
-                        INTERFACE_INCLUDE_DIRECTORIES ${CUDNN_INCLUDE_DIR})
+  set(has_cudnn ON)
 else()
+  set(has_cudnn OFF)
   message(STATUS "tcbench: no cuDNN 9 (see CUDNN_ROOT); convolution's baseline is unroll_cublas")
 endif()
 

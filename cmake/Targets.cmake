@@ -1,8 +1,9 @@
 # How the project's targets are put together.
 
 function(tcbench_configure target)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_compile_options(${target} PRIVATE
+      $<$<CONFIG:>:-O3>  # A parent project that chose no build type.
       $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow>
       $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>  # GCC 12 misfires inside std::string.
       $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo -Xcompiler=-Wall,-Wno-unknown-pragmas>)
@@ -13,16 +14,22 @@ function(tcbench_configure target)
   endif()
 endfunction()
 
-# A library of every source under `directory`, so that a new kernel is one new file.
+# Every source under the directories, so that a new kernel is one new file.
+function(tcbench_sources result)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE host)
+  list(TRANSFORM ARGN APPEND /*.cu OUTPUT_VARIABLE device)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${device} ${host})
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
 # Files named *_sm90.cu are compiled for Hopper alone: wgmma exists in no other instruction set.
-function(tcbench_library target type directory)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.cpp ${directory}/*.cu)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+function(tcbench_library target)
+  set(sources ${ARGN})
   set(hopper_sources ${sources})
   list(FILTER hopper_sources INCLUDE REGEX "_sm90\\.cu$")
   list(FILTER sources EXCLUDE REGEX "_sm90\\.cu$")
 
-  add_library(${target} ${type} ${sources})
+  add_library(${target} STATIC ${sources})
   tcbench_configure(${target})
   if(hopper_sources)
     add_library(${target}_sm90 OBJECT ${hopper_sources})
@@ -30,6 +37,37 @@ function(tcbench_library target type directory)
     set_target_properties(${target}_sm90 PROPERTIES CUDA_ARCHITECTURES 90a-real)
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_sm90>)
   endif()
+endfunction()
+
+# An interface library of the headers that users see, under include/tcbench in the build tree. Their
+# includes gain the prefix tcbench/, so that a user's own utils/types.h cannot stand in for ours.
+# headers.inc lists them for `bench`, which carries them to compile plugins anywhere.
+function(tcbench_public_headers target)
+  file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+       include/tcbench/*.h kernels/wrap/*.h kernels/ptx/*.cuh)
+  list(APPEND headers kernels/kernel.h kernels/registration.h kernels/epilogue.h kernels/launch.cuh)
+  foreach(name conv cuda_check device_info element errors integers matmul problem types workload)
+    list(APPEND headers utils/${name}.h)
+  endforeach()
+
+  set(table "")
+  foreach(header IN LISTS headers)
+    file(READ ${PROJECT_SOURCE_DIR}/${header} text)
+    string(REPLACE "#include \"" "#include \"tcbench/" text "${text}")
+    string(REPLACE "include/tcbench/" "" name ${header})
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/tcbench/${name} CONTENT "@text@" @ONLY)
+    string(APPEND table "Header{\"tcbench/${name}\", R\"text(${text})text\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/headers.inc CONTENT "@table@" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+
+  add_library(${target} INTERFACE)
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+  target_compile_features(${target} INTERFACE cxx_std_20)
+  # Not cuda_std_20, which CMake 3.25.1 rejects.
+  target_compile_options(${target} INTERFACE
+      $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:$<BOOL:$<TARGET_PROPERTY:CUDA_STANDARD>>>>:-std=c++20>)
+  target_link_libraries(${target} INTERFACE CUDA::toolkit)
 endfunction()
 
 # Lets the target `#include "NAME.inc"` to get the file's text as a string literal.

@@ -22,6 +22,8 @@ std::string proc_entry(const char* path, std::string_view key) {
   return {};
 }
 
+}  // namespace
+
 DeviceInfo describe_gpu(int index) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, index), "reading the card's properties");
@@ -40,8 +42,6 @@ DeviceInfo describe_gpu(int index) {
           .shared_bytes_per_block = static_cast<int64_t>(properties.sharedMemPerBlockOptin)};
 }
 
-}  // namespace
-
 std::optional<std::string> why_no_gpu() {
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return "no NVIDIA driver";
@@ -52,18 +52,17 @@ std::optional<std::string> why_no_gpu() {
   return std::nullopt;
 }
 
-Device::Device(DeviceInfo info, Stream stream)
-    : info_(std::move(info)), stream_(std::move(stream)), scratch_(allocate(kScratchBytes)) {}
+Device::Device(DeviceInfo info) : info_(std::move(info)), scratch_(allocate(kScratchBytes)) {}
 
 Device Device::cpu() {
-  return {{.processor = Processor::cpu,
-           .name = trim("CPU " + proc_entry("/proc/cpuinfo", "model name")),
-           .compute_capability = 0,
-           .arch = 0,
-           .sm_count = 1,
-           .l2_bytes = std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 256 << 10, 1 << 20),
-           .shared_bytes_per_block = 0},
-          nullptr};
+  return Device(
+      {.processor = Processor::cpu,
+       .name = trim("CPU " + proc_entry("/proc/cpuinfo", "model name")),
+       .compute_capability = 0,
+       .arch = 0,
+       .sm_count = 1,
+       .l2_bytes = std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 256 << 10, 1 << 20),
+       .shared_bytes_per_block = 0});
 }
 
 Device Device::gpu(int index) {
@@ -73,7 +72,7 @@ Device Device::gpu(int index) {
     check(cudaGetDeviceCount(&count), "counting devices");
     if (index >= count) throw CudaError(concat("the last GPU of this machine is ", count - 1));
     check(cudaSetDevice(index), "selecting it");
-    return {describe_gpu(index), make_stream()};
+    return Device(describe_gpu(index));
   } catch (const CudaError& error) {
     throw DeviceUnusable(concat("GPU ", index, " is not usable: ", error.what()));
   }
@@ -125,12 +124,12 @@ void Device::set_bytes(void* data, int value, int64_t bytes) const {
   }
 }
 
-void Device::copy_to_host(void* host, const void* data, int64_t bytes) const {
+void Device::copy(void* target, const void* source, int64_t bytes) const {
   if (is_gpu()) {
-    check(cudaMemcpyAsync(host, data, bytes, cudaMemcpyDeviceToHost, stream()), "copying memory");
+    check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream()), "copying memory");
     check(cudaStreamSynchronize(stream()), "copying memory");
   } else {
-    std::memcpy(host, data, bytes);
+    std::memcpy(target, source, bytes);
   }
 }
 

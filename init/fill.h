@@ -14,6 +14,8 @@ struct Pattern {
     full_mantissa,  ///< +-[1, 2), every bit of `precision`'s mantissa in use
     one_hot,        ///< A single 1 along `axis`, zeros elsewhere
     gaussian,       ///< Mean 0, deviation 1
+    positive,       ///< Uniform in (0, 1]
+    wide,           ///< +-[1, 2) times a power of two from the range that suits `precision`
   };
   Kind kind = Kind::poison;
   int largest = 1;

@@ -31,6 +31,13 @@ Shard parse_shard(const std::string& value) {
   return {parse_integer("I in --shard=I/N", parts[0], 0, count - 1), count};
 }
 
+double parse_timeout(std::string value) {
+  if (value.ends_with('s')) value.pop_back();
+  const double seconds = parse_real("--case-timeout, in seconds,", value);
+  if (seconds < 0) throw InputError("--case-timeout must not be negative");
+  return seconds;
+}
+
 void parse_flag(const std::string& argument, Options& options) {
   const std::size_t equals = argument.find('=');
   const std::string name = argument.substr(0, equals);
@@ -47,6 +54,16 @@ void parse_flag(const std::string& argument, Options& options) {
     options.help = true;
   } else if (argument == "--validate-only") {
     options.settings.validate_only = true;
+  } else if (argument == "--profile") {
+    options.settings.profile = options.in_process = true;  // Not every profiler follows a fork.
+  } else if (argument == "--in-process") {
+    options.in_process = true;
+  } else if (name == "--resume") {
+    options.resume = argument == name ? "" : value();
+  } else if (name == "--case-timeout") {
+    options.case_timeout = parse_timeout(value());
+  } else if (name == "--plugin") {
+    options.plugins.push_back(value());
   } else if (name == "--suite") {
     for (const std::string& suite : split(value(), ',')) options.suites.push_back(suite);
   } else if (name == "--shape") {
@@ -83,13 +100,16 @@ Validates kernels, then times each in pairs with the fastest vendor path.
 Cases are named op/types/layout/kernel/dimensions/manual_time.
 
 What to run (with none of these: --suite=quick; a filter alone searches all suites)
-  --suite=NAME[,NAME]       quick, headline, sweep, llm, edge, random
+  --suite=NAME[,NAME]       quick, headline, sweep, llm, edge, random, accuracy
   --shape=SHAPE             One problem; repeatable. gemv/f16/t/4096x14336 (M x K) or
                             gemm/bf16/tn/4096x16x14336 (M x N x K), then, if wanted,
                             /lda:N /ldb:N /ldc:N /alpha:X /beta:X /offset:N
+                            /data:positive or /data:wide
                             conv/f16/nhwc/128x64x56x56x64x3x3 (N x C x H x W x K x R x S),
                             then, if wanted, /pad:1x1 /stride:2x2
   --shapes=FILE             Problems from a CSV file, or a cuBLAS or cuBLASLt log; repeatable
+  --plugin=FILE             Your kernels, from a .cu or a .so, beside best and the vendor;
+                            repeatable. Alone, it picks problems that they take
   --benchmark_filter=REGEX  Only the cases whose names match; -REGEX for the others
   --shard=I/N               Part I (from 0) of N of the problems; scripts/merge.py joins them
   --benchmark_list_tests    Print the names and run nothing; needs no GPU
@@ -100,10 +120,14 @@ How to run it
   --validate-only           Check without timing
   --seed=N                  The seed of all inputs (default 1)
   --guard-bytes=N           NaN around each buffer (default 16384; 0 under compute-sanitizer)
+  --case-timeout=SECONDS    When a kernel counts as hung (default 300; 0 for never)
+  --profile                 One call of each case, for ncu or nsys
+  --in-process              No worker process, for a debugger; a crash ends the run
   --benchmark_out=FILE      Write the results as JSON
+  --resume[=FILE]           Keep the cases that the JSON file has, and run the others
 
-Exit status: 0 all passed; 1 a kernel was wrong or crashed; 2 bad flag, bad file, problem too
-large or nothing matched; 3 the requested GPU is not usable.
+Exit status: 0 all passed; 1 a kernel was wrong, crashed or hung; 2 bad flag, bad file, problem
+too large or nothing matched; 3 the requested GPU is not usable.
 
 Google Benchmark's other flags work too:
 )";

@@ -18,6 +18,9 @@ struct Settings {
   /// The poison on either side of every buffer; a multiple of 256. With 0, buffers end where their
   /// allocations do, so that compute-sanitizer sees every stray access.
   int64_t guard_bytes = 16 << 10;
+  bool profile = false;
+
+  bool times() const { return !validate_only && !profile; }
 };
 
 struct DeviceChoice {
@@ -35,9 +38,13 @@ struct Options {
   std::vector<std::string> suites;
   std::vector<std::string> shapes;
   std::vector<std::string> shape_files;
+  std::vector<std::string> plugins;
   std::optional<DeviceChoice> device;
   std::optional<Shard> shard;
   Settings settings;
+  double case_timeout = 300;  ///< Seconds; 0 for none.
+  bool in_process = false;
+  std::optional<std::string> resume;  ///< Empty for the file of --benchmark_out.
   bool help = false;
   std::vector<std::string> google_flags;  ///< For Google Benchmark to read.
 };

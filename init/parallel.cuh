@@ -70,7 +70,7 @@ Total accumulate(const Device& device, int64_t count, Function function) {
         count, function, static_cast<Total*>(device.scratch()));
     check(cudaGetLastError(), "launching a reduction");
     std::vector<Total> block_totals(blocks);
-    device.copy_to_host(block_totals.data(), device.scratch(), blocks * sizeof(Total));
+    device.copy(block_totals.data(), device.scratch(), blocks * sizeof(Total));
     for (const Total& block_total : block_totals) total.merge(block_total);
   }
   return total;

@@ -16,6 +16,15 @@ struct Draws {
   float values[kCount];
 };
 
+/// The narrow types get their normal numbers, as far as no fp16 sum of them overflows.
+__host__ __device__ inline float wide_value(Element precision, uint32_t bits) {
+  const int lowest = precision == Element::f16 ? -14 : precision == Element::e4m3 ? -6 : -20;
+  const int binades = precision == Element::f16 ? 16 : precision == Element::e4m3 ? 14 : 40;
+  const int exponent = lowest + static_cast<int>((bits >> 1 & 0xFF) * binades >> 8);
+  const float magnitude = ldexpf(1 + static_cast<float>(bits >> 9) * 0x1p-23F, exponent);
+  return bits & 1 ? -magnitude : magnitude;
+}
+
 /// The values of `pattern` at positions [4 * group, 4 * group + 4) of an arena's stride, before
 /// rounding to its element. Not for poison or one-hot patterns.
 __host__ __device__ inline Draws draw(const Pattern& pattern, int64_t group) {
@@ -25,13 +34,19 @@ __host__ __device__ inline Draws draw(const Pattern& pattern, int64_t group) {
     const float4 normal = curand_normal4(&state);
     return {{normal.x, normal.y, normal.z, normal.w}};
   }
+  if (pattern.kind == Pattern::Kind::positive) {
+    const float4 uniform = curand_uniform4(&state);
+    return {{uniform.x, uniform.y, uniform.z, uniform.w}};
+  }
   const uint4 words = curand4(&state);
   const uint32_t bits[Draws::kCount] = {words.x, words.y, words.z, words.w};
-  const int mantissa = pattern.precision == Element::f32   ? 23
-                       : pattern.precision == Element::f16 ? 10
-                                                           : 7;
+  const int mantissa = mantissa_bits(pattern.precision);
   Draws draws{};
   for (int i = 0; i < Draws::kCount; ++i) {
+    if (pattern.kind == Pattern::Kind::wide) {
+      draws.values[i] = wide_value(pattern.precision, bits[i]);
+      continue;
+    }
     // The last mantissa bit is always set, so that no narrower type holds the value.
     const float magnitude =
         pattern.kind == Pattern::Kind::integers

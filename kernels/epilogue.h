@@ -19,8 +19,8 @@ struct Epilogue {
   TCBENCH_HOST_DEVICE void store(int64_t index, float sum) const {
     float value = alpha * sum;
     // With beta = 0 the old value may be NaN, so it must not be read.
-    if (beta != 0) value += beta * load_element(element, out, index);
-    store_element(element, out, index, value);
+    if (beta != 0) value += beta * load_output(element, out, index);
+    store_output(element, out, index, value);
   }
 };
 

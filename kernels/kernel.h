@@ -13,6 +13,17 @@
 
 namespace tcbench {
 
+/// Per-tensor scales of e4m3 inputs, in the device's memory: an element stands for itself times its
+/// tensor's scale. Null means 1.
+struct Scales {
+  const float* a = nullptr;
+  const float* b = nullptr;
+
+  TCBENCH_HOST_DEVICE float product() const {
+    return (a != nullptr ? *a : 1) * (b != nullptr ? *b : 1);
+  }
+};
+
 /// For a GEMV: A, x and y. For a convolution: images, filters and outputs.
 /// `workspace` is aligned to 256 bytes and holds garbage.
 struct Operands {
@@ -20,6 +31,7 @@ struct Operands {
   const void* b = nullptr;
   void* out = nullptr;
   void* workspace = nullptr;
+  Scales scales{};
 };
 
 /// One way to solve one problem. Making it is not timed, and sees no data.
@@ -31,6 +43,8 @@ struct Plan {
   bool transforms = false;
   /// For a baseline that lacks the problem's layout: what it solves instead, in the same buffers.
   std::optional<Conv> stand_in = std::nullopt;
+  /// If false, the harness does not try to capture it in a graph.
+  bool capturable = true;
 };
 
 /// A kernel's plans for one problem. Of several, the harness keeps the fastest that validates.

@@ -1,25 +1,17 @@
 #include "kernels/registry.h"
 
+#include <algorithm>
+
 #include "utils/text.h"
 
 namespace tcbench {
-namespace {
 
-std::deque<Kernel>& registry() {
-  static std::deque<Kernel> kernels;
-  return kernels;
-}
-
-}  // namespace
-
-const std::deque<Kernel>& registered_kernels() { return registry(); }
-
-Registration::Registration(Kernel kernel) { registry().push_back(std::move(kernel)); }
+const std::deque<Kernel>& registered_kernels() { return module_kernels(); }
 
 MatmulRegistration::MatmulRegistration(MatmulKernel kernel) {
   for (const Op op : {Op::gemv, Op::gemm}) {
     kernel.op = op;
-    registry().push_back(for_any_problem(kernel));
+    module_kernels().push_back(for_any_problem(kernel));
   }
 }
 
@@ -40,8 +32,14 @@ Refusal needs_hopper_build(const DeviceInfo& device) {
   return "needs sm_90 (Hopper), in both the card and the build";
 }
 
+Refusal needs_plain_types(const Matmul& problem, const DeviceInfo& /*device*/) {
+  if (std::ranges::count(kPlainTypes, problem.types) > 0) return std::nullopt;
+  return concat("does not take ", info(problem.types).name);
+}
+
 Refusal needs_tensor_core_inputs(const Matmul& problem, const DeviceInfo& device) {
-  if (problem.input() == Element::f32) return "takes fp16 and bf16 inputs only";
+  if (size_of(problem.input()) != 2 || problem.types == Types::f16_acc16)
+    return "takes fp16 and bf16 inputs with fp32 sums only";
   return needs_arch(problem.input() == Element::bf16 ? 80 : 75, device);
 }
 

@@ -17,9 +17,15 @@ Function* find_in_driver(const std::string& name) {
   return reinterpret_cast<Function*>(function);
 }
 
+CUtensorMapDataType data_type(Element element) {
+  if (element == Element::tf32) return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
+  if (element == Element::f32) return CU_TENSOR_MAP_DATA_TYPE_UINT32;
+  return element == Element::e4m3 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : CU_TENSOR_MAP_DATA_TYPE_UINT16;
+}
+
 }  // namespace
 
-CUtensorMap make_tensor_map(const void* data, int element_bytes,
+CUtensorMap make_tensor_map(const void* data, Element element,
                             const std::vector<TensorAxis>& axes) {
   static auto* const encode =
       find_in_driver<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
@@ -28,7 +34,7 @@ CUtensorMap make_tensor_map(const void* data, int element_bytes,
   for (std::size_t i = 0; i < axes.size(); ++i) {
     sizes.at(i) = axes[i].size;
     // An axis of size 1 never uses its stride, but the driver checks it all the same.
-    strides[i] = axes[i].size == 1 ? 16 : axes[i].stride * element_bytes;
+    strides[i] = axes[i].size == 1 ? 16 : axes[i].stride * size_of(element);
     box[i] = axes[i].box;
     steps[i] = 1;
   }
@@ -36,11 +42,10 @@ CUtensorMap make_tensor_map(const void* data, int element_bytes,
   const auto promotion = strides[1] % 256 == 0 ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B
                                                : CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
   CUtensorMap map{};
-  const CUresult status = encode(
-      &map, element_bytes == 4 ? CU_TENSOR_MAP_DATA_TYPE_UINT32 : CU_TENSOR_MAP_DATA_TYPE_UINT16,
-      axes.size(), const_cast<void*>(data), sizes.data(), strides.data() + 1, box.data(),
-      steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, promotion,
-      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  const CUresult status =
+      encode(&map, data_type(element), axes.size(), const_cast<void*>(data), sizes.data(),
+             strides.data() + 1, box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+             CU_TENSOR_MAP_SWIZZLE_128B, promotion, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS)
     throw CudaError("cuTensorMapEncodeTiled: error " + std::to_string(status));
   return map;

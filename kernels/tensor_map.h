@@ -15,9 +15,8 @@ struct TensorAxis {
 };
 
 /// Describes a tensor to the copy engine. Its boxes have lines of 128 bytes, swizzled in shared
-/// memory. The address and the strides must be multiples of 16 bytes.
-CUtensorMap make_tensor_map(const void* data, int element_bytes,
-                            const std::vector<TensorAxis>& axes);
+/// memory. The address and the strides must be multiples of 16 bytes. tf32 is rounded on its way.
+CUtensorMap make_tensor_map(const void* data, Element element, const std::vector<TensorAxis>& axes);
 
 /// Describes the windows of a problem's images, which are 16-bit and nhwc. A box is one tap of
 /// `pixels` successive windows, 64 channels each.

@@ -60,6 +60,8 @@ def main() -> int:
         raise InputError("--markdown, --junit and --tracker each need a file of their own")
 
     base, new = read_tcbench_run(arguments.base), read_tcbench_run(arguments.new)
+    if base.is_unfinished and not arguments.allow_missing:  # The gate would skip what it lacks.
+        raise InputError(f"{base.path} is unfinished: --resume it, or pass --allow-missing")
     rules = Rules(arguments.threshold, arguments.allow_missing, arguments.allow_other_gpu)
     comparison = compare(base, new, rules)
     if STDOUT not in outputs:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Joins the files of `./bench --shard=I/N` into one run.
 
-Exit status: 0 merged; 2 a shard is unreadable, missing, doubled or from another run.
+Exit status: 0 merged; 2 a shard is unreadable, unfinished, missing, doubled or from another run.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from tcbench.results import Row, Run, case_name, read_tcbench_run
 MUST_AGREE = (
     *("tcbench_version", "git_commit", "device_name", "code_architecture", "cuda_version"),
     *("cublas_version", "cudnn_version", "cache", "seed", "validate_only", "shard_selection"),
+    "plugins",
 )
 
 
@@ -33,6 +34,8 @@ def in_order(shards: list[Run]) -> list[Run]:
     by_index: dict[int, Run] = {}
     for shard in shards:
         index, own_count = position(shard)
+        if shard.is_unfinished:
+            raise InputError(f"{shard.path} is unfinished: run its command again with --resume")
         for key in (*MUST_AGREE, *(["shard"] if own_count != count else [])):
             if shard.setting(key) != first.setting(key):
                 what = "the list of cases" if key == "shard_selection" else key

@@ -8,6 +8,7 @@ import argparse
 import re
 from pathlib import Path
 
+from tcbench.accuracy import accuracy_charts
 from tcbench.chart import Chart
 from tcbench.command import InputError, run_script, write_output
 from tcbench.overviews import overview_charts
@@ -56,7 +57,7 @@ def main() -> int:
 
     samples = samples_of(runs)
     sweeps = sweep_charts(samples)
-    charts = overview_charts(samples, runs) + sweeps[:MOST_SWEEPS]
+    charts = accuracy_charts(runs) + overview_charts(samples, runs) + sweeps[:MOST_SWEEPS]
     notes = [f"Only the cases that match {arguments.filter}"] if arguments.filter else []
     if len(sweeps) > MOST_SWEEPS:
         notes.append(

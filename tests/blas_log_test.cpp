@@ -99,9 +99,10 @@ TEST(CublasLog, ListsWhatItLeavesOut) {
              blas_entry("SgemmStridedBatched", kSizes + " batchCount=8"),
              blas_entry("Sgemm_v2", kSizes, "CUBLAS_TF32_TENSOR_OP_MATH"),
              blas_entry("Sgemm_v2", kSizes + " m=8"), blas_entry("Sgemm_v2", "m=8"));
-  EXPECT_EQ(names_in(log).size(), 1);
-  for (const char* reason : {"cublasDaxpy is not supported", "batched", "FAST_TF32",
-                             "another thread's", "no value for transa"}) {
+  EXPECT_EQ(names_in(log),
+            (Names{"gemm/f32/tn/M:32/N:5/K:64/lda:72", "gemm/tf32/tn/M:32/N:5/K:64/lda:72"}));
+  for (const char* reason :
+       {"cublasDaxpy is not supported", "batched", "another thread's", "no value for transa"}) {
     EXPECT_CONTAINS(notices_in(log), reason);
   }
 }

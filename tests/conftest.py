@@ -29,12 +29,21 @@ class Outcome:
     def rows(self):
         return self.json["benchmarks"]
 
+    @property
+    def by_kernel(self):
+        return {row["name"].split("/")[3]: row for row in self.rows}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _plugin_cache(tmp_path_factory):
+    os.environ["TCBENCH_CACHE"] = str(tmp_path_factory.mktemp("plugin cache"))
+
 
 @pytest.fixture
 def bench(tmp_path):
     """Runs the program, by default with every GPU hidden from it."""
 
-    def run(*flags, faults=False, gpu=False, prefix=(), timeout=30):
+    def run(*flags, faults=False, gpu=False, prefix=(), timeout=90):
         out = tmp_path / "run.json"
         program = BUILD / ("tests/bench_with_faults" if faults else "bench")
         done = subprocess.run(

@@ -3,7 +3,7 @@
 #include "tests/conv_support.h"
 #include "tests/gpu_support.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 using GpuConv = GpuTest;
@@ -31,10 +31,11 @@ TEST_F(GpuConv, EveryTilingValidates) {
   if (!gpu().info().is_hopper()) GTEST_SKIP() << "needs sm_90";
   for (const char* shape :
        {"f16/nhwc/3x136x9x11x328x3x3/pad:1", "bf16/nchw/40x72x45x33x150x2x3/stride:2x1",
-        "f16/nhwc/50x64x30x30x264x1x1", "f32_as_f16/nhwc/1x200x5x5x130x5x5/pad:6"}) {
+        "f16/nhwc/50x64x30x30x264x1x1", "f32_as_f16/nhwc/1x200x5x5x130x5x5/pad:6",
+        "f32/nchw/5x300x13x9x150x3x3/pad:1/stride:2"}) {
     const Conv problem = convolution(shape);
     Testbed testbed(gpu(), problem, {.validate_only = true});
-    for (const gemm::Tiling& tiling : candidate_tilings(problem, gpu().info())) {
+    for (const gemm_kernels::Tiling& tiling : candidate_tilings(problem, gpu().info())) {
       const Plan plan = plan_implicit_wgmma(problem, gpu().info(), tiling, Start::dependent);
       EXPECT_EQ(failure_of(gpu(), [&] { validate(testbed, plan); }), std::nullopt)
           << shape << ", " << tiling.rows << " x " << tiling.cols;
@@ -73,4 +74,4 @@ TEST_F(GpuConv, CudnnRunsChwnInALayoutOfItsOwn) {
 }
 
 }  // namespace
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -2,7 +2,7 @@
 #include "tests/support.h"
 #include "utils/element.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 class Layouts : public testing::TestWithParam<Processor> {
@@ -29,7 +29,7 @@ class Layouts : public testing::TestWithParam<Processor> {
     }
     device_->set_bytes(target.get(), kPoisonByte, to.bytes());
     convert_layout({from, to, source.get(), target.get()}, GetParam(), device_->stream());
-    device_->copy_to_host(host.data(), target.get(), to.bytes());
+    device_->copy(host.data(), target.get(), to.bytes());
     std::vector<float> values(to.count());
     for (int i = 0; i < to.count(); ++i) values[i] = load_element(to.element, host.data(), i);
     return values;
@@ -89,4 +89,4 @@ INSTANTIATE_TEST_SUITE_P(On, Layouts, testing::Values(Processor::cpu, Processor:
                          });
 
 }  // namespace
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

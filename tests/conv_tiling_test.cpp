@@ -5,7 +5,7 @@
 #include "tests/support.h"
 #include "utils/text.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 const DeviceInfo kHopper;
@@ -22,8 +22,11 @@ TEST(ConvChoice, FollowsTheChannelsTheFilterAndTheCard) {
   EXPECT_EQ(choice_for("f32/nchw/900x1x64x64x4x5x5"), "simt_few_channels");
   EXPECT_EQ(choice_for("f32/nchw/900x8x64x64x32x7x7"), "mma_few_channels");
   EXPECT_EQ(choice_for("f32/nchw/900x8x64x64x32x7x7", kAmpere), "simt_few_channels");
-  EXPECT_EQ(choice_for("f32/chwn/50x96x31x31x96x3x3"), "winograd");
-  EXPECT_EQ(choice_for("f32/nchw/1x512x7x7x512x3x3"), "fused_f32");
+  EXPECT_EQ(choice_for("f32/chwn/50x96x31x31x96x3x3", kAmpere), "winograd");
+  EXPECT_EQ(choice_for("f32/nchw/100x128x30x30x128x3x3"), "implicit_wgmma");
+  EXPECT_EQ(choice_for("f32/nchw/100x32x40x40x64x3x3"), "winograd");
+  EXPECT_EQ(choice_for("f32/nchw/100x512x14x14x512x1x1"), "implicit_wgmma");
+  EXPECT_EQ(choice_for("f32/nchw/1x512x7x7x512x3x3", kAmpere), "fused_f32");
   EXPECT_EQ(choice_for("f32_as_f16/nchw/900x3x64x64x8x3x3"), "mma_few_channels");
   EXPECT_EQ(choice_for("f16/nhwc/64x3x224x224x64x7x7/stride:2"), "halo_wgmma");
   EXPECT_EQ(choice_for("f16/nchw/64x12x224x224x64x3x1"), "implicit_mma");
@@ -36,9 +39,9 @@ TEST(ConvChoice, FollowsTheChannelsTheFilterAndTheCard) {
 
 TEST(ConvChoice, IsAKernelThatTakesTheProblem) {
   for (const DeviceInfo& device : {kHopper, kAmpere, kTuring}) {
-    for (const Conv& problem : random_convs(1000, 2)) {
-      const Kernel& kernel =
-          find_kernel(Op::conv, std::string(choose(problem, device)), Processor::gpu);
+    for (Conv problem : random_convs(1000, 2)) {
+      problem.types = at_full_precision(problem.types);  // As `best` runs it.
+      const Kernel& kernel = find_kernel(Op::conv, choose(problem, device), Processor::gpu);
       ASSERT_EQ(refusal(kernel, problem, device), std::nullopt) << describe(problem).name();
     }
   }
@@ -89,4 +92,4 @@ TEST(Unrolling, NeedsAtMostOneGibibyteAtAnyBatch) {
 }
 
 }  // namespace
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

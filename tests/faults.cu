@@ -16,7 +16,7 @@ namespace {
   X(workspace_not_reset) X(workspace_overrun) X(fp16_sums) X(tf32_a) X(tf32_b) X(truncated)    \
   X(one_nan) X(all_zeros) X(input_modified) X(cached_result) X(first_ten_calls)                \
   X(first_100_calls) X(last_column_unwritten) X(transposed_b) X(write_into_output_padding)  \
-  X(bf16_a) X(filter_flipped) X(padding_off_by_one)
+  X(bf16_a) X(filter_flipped) X(padding_off_by_one) X(scale_ignored) X(never_promoted)
 // clang-format on
 
 #define TCBENCH_ENUMERATOR(name) name,
@@ -90,8 +90,11 @@ struct FaultyOutput {
       if (fault == Fault::tf32_b) b = clear_low_bits(b, 13);
       sum += a * b * (fault == Fault::k_tile_twice && k < 16 ? 2 : 1);
       if (fault == Fault::fp16_sums) sum = round_to(Element::f16, sum);
+      if (fault == Fault::never_promoted && k % 32 == 31) sum = clear_low_bits(sum, 10);
     }
-    return sum;
+    return sum *
+           Scales{operands.scales.a, fault == Fault::scale_ignored ? nullptr : operands.scales.b}
+               .product();
   }
 
   __host__ __device__ void write_astray() const {

@@ -3,9 +3,10 @@
 #include "benchmarks/suites/generators.h"
 #include "kernels/gemm/choice.h"
 #include "kernels/gemm/cost_model.h"
+#include "kernels/gemm/product.h"
 #include "tests/support.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
 using Path = Choice::Path;
@@ -79,12 +80,39 @@ TEST(Tiling, EveryCandidateFitsTheCard) {
   }
 }
 
+TEST(Tiling, NoSplitPartsAGroupOfPieces) {
+  const Matmul problem = matmul("gemm/f32/nn/100x100x1000");
+  EXPECT_EQ(steps_of(problem), 3 * 16);
+  for (const Tiling& tiling : candidate_tilings(problem, {}))
+    EXPECT_EQ(cluster_schedule(problem, tiling).steps_per_split % 3, 0);
+}
+
 TEST(CostModel, TakesLargeTilesForLargeProblemsAndSmallOnesToFillTheCard) {
   const Tiling large = choice_for("bf16/tn/6000x6000x6000").tiling;
   EXPECT_GE(large.rows * large.cols, 192 * 128);
   EXPECT_EQ(large.splits, 1);
   const Tiling small = choice_for("bf16/tn/768x768x768").tiling;
   EXPECT_LE(small.rows * small.cols, 128 * 64);
+}
+
+TEST(CostModel, TakesNoClusterForOneShortAlignedWaveOfMiddlingTiles) {
+  const Tiling tiling = choice_for("bf16/tn/1024x1024x1024").tiling;
+  EXPECT_EQ(std::pair(tiling.rows * tiling.cols, tiling.cluster()), std::pair(128 * 64, 1));
+  EXPECT_EQ(choice_for("bf16/tn/1024x1024x4096").tiling.cluster(), 2);
+}
+
+TEST(AsRead, CopiesASmallInputWhoseLinesAlongKStraddleSectors) {
+  const auto copied = [](const std::string& shape, Reader reader = Reader::tma) {
+    const Matmul problem = matmul("gemm/" + shape);
+    const auto [a, b] = inputs_of(problem);
+    return std::pair(as_read(problem, a, reader).padded, as_read(problem, b, reader).padded);
+  };
+  EXPECT_EQ(copied("f16/tn/200x6000x3000"), std::pair(true, false));
+  EXPECT_EQ(copied("f16/nn/6000x200x3000"), std::pair(false, true));
+  for (const char* shape :
+       {"f16/tn/200x6000x3008", "f16/nt/200x6000x3000", "f16/tn/3000x3000x3000"})
+    EXPECT_EQ(copied(shape), std::pair(false, false)) << shape;
+  EXPECT_EQ(copied("f16/tn/200x6000x3000", Reader::threads), std::pair(false, false));
 }
 
 TEST(CostModel, QueuesTheTilesOfALargeOutputWithASmallK) {
@@ -107,7 +135,14 @@ TEST(CostModel, RepacksUnalignedInputsUnlessThatCostsAsMuchAsTheProduct) {
 }
 
 TEST(Choice, HasAPathForEveryTypeAndCard) {
-  EXPECT_EQ(choice_for("f32/tt/500x500x500").path, Path::simt);
+  EXPECT_EQ(choice_for("f32/tt/500x500x500").path, Path::wgmma);
+  EXPECT_EQ(choice_for("f32/tt/500x500x500", kAmpere).path, Path::simt);
+  EXPECT_EQ(choice_for("f32/nn/9000x4x9000").path, Path::simt);  // Splitting A would take longer.
+  EXPECT_EQ(choice_for("tf32/nt/2000x2000x2000").path, Path::tf32_registers);
+  EXPECT_EQ(choice_for("tf32/tt/2000x2000x2000").path, Path::wgmma);
+  EXPECT_EQ(choice_for("e4m3_bf16/tn/8192x1x8192").path, Path::mma_skinny);
+  EXPECT_EQ(choice_for("e4m3_bf16/tn/2000x2000x2000", kAmpere).path, Path::simt);
+  EXPECT_EQ(choice_for("f16_acc16/nn/2048x2048x2048", kAmpere).path, Path::mma_pipelined);
   EXPECT_EQ(choice_for("f16/nn/500x1x500").path, Path::gemv);
   EXPECT_NE(choice_for("f16/nt/500x1x500/ldb:8").path, Path::gemv);  // x is not contiguous.
   EXPECT_EQ(choice_for("bf16/tn/8192x4x8192").path, Path::mma_skinny);
@@ -135,4 +170,4 @@ TEST(Suites, TheRandomProblemsAreAsDocumented) {
 }
 
 }  // namespace
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

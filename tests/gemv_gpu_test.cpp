@@ -22,7 +22,7 @@ TEST_F(GpuGemv, RandomProblemsValidate) {
     const int multiple = i % 3 == 0 ? 1 : 8;
     const int64_t m = size(200'000, multiple);
     const int64_t k = size(std::min(200'000.0, 1e8 / static_cast<double>(m)), multiple);
-    Matmul problem = gemv_problem(kMatmulTypes[i % 5], i % 2 == 0 ? 'n' : 't', m, k);
+    Matmul problem = gemv_problem(kPlainTypes[i % 5], i % 2 == 0 ? 'n' : 't', m, k);
     if (i % 7 == 0) problem.lda += size(20, multiple);
     if (i % 11 == 0) problem.offset = size(20, 1);
     if (i % 13 == 0) problem.beta = 0.7F;
@@ -60,7 +60,7 @@ TEST_F(GpuGemv, WmmaKernelsAgreeWithSgemvOnTheSameValues) {
     fill_for_timing(narrow);
     for (const auto& [from, to] : {std::pair{narrow.a(), wide.a()}, {narrow.b(), wide.b()}}) {
       std::vector<half> halves(from.shape.span());
-      gpu().copy_to_host(halves.data(), from.data(0), from.shape.span() * 2);
+      gpu().copy(halves.data(), from.data(0), from.shape.span() * 2);
       const std::vector<float> floats(halves.begin(), halves.end());
       check(cudaMemcpy(to.data(0), floats.data(), floats.size() * 4, cudaMemcpyHostToDevice),
             "copy");

@@ -1,7 +1,7 @@
 #include "kernels/gemv/partition.h"
 #include "tests/support.h"
 
-namespace tcbench::gemv {
+namespace tcbench::gemv_kernels {
 namespace {
 
 void expect_launchable(const Matmul& problem, const Partition& partition) {
@@ -48,4 +48,4 @@ TEST(GemvPartition, AlignedMeansWholePacketsEverywhere) {
 }
 
 }  // namespace
-}  // namespace tcbench::gemv
+}  // namespace tcbench::gemv_kernels

@@ -42,7 +42,7 @@ class GpuTest : public testing::Test {
     testbed.reserve_workspace(plan);
     plan.run(testbed.operands(0), gpu().stream());
     std::vector<float> outputs(testbed.workload().out.span());
-    gpu().copy_to_host(outputs.data(), testbed.operands(0).out, testbed.workload().out.span() * 4);
+    gpu().copy(outputs.data(), testbed.operands(0).out, testbed.workload().out.span() * 4);
     return outputs;
   }
 

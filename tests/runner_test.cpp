@@ -170,8 +170,13 @@ TEST(Reference, PanelsTileTheOutputInBoundedMemory) {
 
 TEST(Ceilings, TheFloorIsTheLongerOfBytesAndOperations) {
   const Workload workload = describe(gemv_problem(Types::f32, 'n', 10, 100));
-  EXPECT_DOUBLE_EQ((Ceilings{4400, 40, {{Element::f32, 1e9}}}.floor_seconds(workload)), 2);
-  EXPECT_DOUBLE_EQ((Ceilings{4400, 40, {{Element::f32, 100}}}.floor_seconds(workload)), 20);
+  EXPECT_DOUBLE_EQ(
+      (Ceilings{4400, 40, {{Element::f32, 1e9}, {Element::bf16, 1}}}.floor_seconds(workload)), 2);
+  EXPECT_DOUBLE_EQ(
+      (Ceilings{4400, 40, {{Element::f32, 100}, {Element::bf16, 1}}}.floor_seconds(workload)), 20);
+  EXPECT_DOUBLE_EQ(
+      (Ceilings{4400, 40, {{Element::f32, 100}, {Element::bf16, 1200}}}.floor_seconds(workload)),
+      10);
 }
 
 }  // namespace

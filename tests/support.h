@@ -23,11 +23,11 @@ inline Conv convolution(const std::string& shape) {
   return std::get<Conv>(parse_shape("conv/" + shape));
 }
 
-inline const Kernel& find_kernel(Op op, const std::string& name, Processor processor) {
+inline const Kernel& find_kernel(Op op, std::string_view name, Processor processor) {
   for (const Kernel& kernel : registered_kernels()) {
     if (kernel.op == op && kernel.name == name && kernel.processor == processor) return kernel;
   }
-  throw std::invalid_argument("no kernel named " + name);
+  throw std::invalid_argument("no kernel named " + std::string(name));
 }
 
 /// Takes a case all the way, as the fixture does.

@@ -56,6 +56,16 @@ def test_the_edge_suite_validates(bench):
     assert all(row["real_time"] == 0 and "error" in row for row in run.rows)
 
 
+def test_other_data_is_checked_against_its_bound_and_never_timed(bench):
+    shapes = [
+        f"--shape=gemm/f32/tn/8x8x4096/data:{data}" for data in ("gaussian", "positive", "wide")
+    ]
+    rows = bench(*shapes, "--benchmark_filter=best").rows
+    assert [row["real_time"] > 0 for row in rows] == [True, False, False]
+    assert all(0 < row["bound_used"] < 0.1 for row in rows)
+    assert len({row["error"] for row in rows}) == 3
+
+
 def test_settings_reach_the_context_and_the_label(bench):
     run = bench(SMALL, "--cache=warm", "--seed=42", "--device=cpu")
     assert (run.json["context"]["cache"], run.json["context"]["seed"]) == ("warm", "42")
@@ -70,10 +80,20 @@ def test_listing_needs_no_gpu(bench):
     assert "/naive/" in bench("--benchmark_list_tests", "--device=cpu").stdout
 
 
+def test_profiling_validates_one_call_and_times_nothing(bench):
+    run = bench(SMALL, "--profile", "--benchmark_filter=cached_result|one_nan", faults=True)
+    assert run.status == 1
+    once, wrong = run.rows  # A second call would expose the first kernel.
+    assert (once["real_time"], once["label"]) == (0, "profiled, not timed")
+    assert wrong["error_occurred"]
+
+
 def test_help_lists_every_flag(bench):
     run = bench("--help")
     assert run.status == 0
     for flag in ("suite", "shape", "shapes", "device", "cache", "validate-only", "seed"):
+        assert f"--{flag}" in run.stdout
+    for flag in ("plugin", "profile", "shard", "case-timeout", "resume", "in-process"):
         assert f"--{flag}" in run.stdout
     assert "--benchmark_repetitions" in run.stdout
 
@@ -84,6 +104,8 @@ def test_help_lists_every_flag(bench):
         ("--shape=gemv/f16/n/0x4", "'0'"),
         ("--shape=gemv/f99/n/4x4", "'f99'"),
         ("--shape=conv/f32/nchw/1x1x4x4x1x5x5", "larger than the padded image"),
+        ("--shape=gemm/e4m3_bf16/nn/4x4x4", "layout tn only"),
+        ("--shape=gemm/f32/nn/4x4x4/data:pink", "'pink'"),
         ("--suite=quick,nope", "'nope'"),
         ("--suite", "needs a value"),
         ("--frobnicate", "'--frobnicate'"),
@@ -99,6 +121,10 @@ def test_help_lists_every_flag(bench):
         ("--benchmark_out=/no/such/run.json", "/no/such/run.json"),
         ("--shapes=/no/such.csv", "/no/such.csv"),
         ("--shapes=/", "cannot read"),
+        ("--case-timeout=soon", "'soon'"),
+        ("--case-timeout=-1", "negative"),
+        ("--plugin=/no/such.cu", "/no/such.cu"),
+        ("--plugin=/", "not a regular file"),
         ("--cache=tepid", "'tepid'"),
         ("--seed=-1", "--seed"),
         ("--device=gpu", "'gpu'"),
@@ -145,7 +171,8 @@ def test_a_wrong_kernel_gets_an_error_row_and_status_1(bench):
     assert wrong["error_occurred"]
     assert wrong["real_time"] == 0
     assert re.fullmatch(
-        r"signs probe: 1 wrong, first at index 5: expected -?\d+, actual NaN",
+        r"signs probe: 1 wrong, first at index 5: expected -?\d+, actual NaN"
+        r"; 1 of 64 outputs, in row 5; all NaN: never written.*",
         wrong["error_message"],
     )
     assert right["speedup"] > 0
@@ -184,7 +211,8 @@ def test_the_table_fits_160_columns(bench):
     shape = "--shape=gemv/bf16_f32/n/48x48/lda:100000/alpha:0.123456/beta:-0.654321/offset:100"
     run = bench(shape, "--benchmark_repetitions=2", "--cache=warm", faults=True)
     assert run.status == 1
-    assert max(map(len, run.stdout.splitlines())) <= 160
+    lines = [line for line in run.stdout.splitlines() if not line.startswith("  repeat: ")]
+    assert max(map(len, lines)) <= 160
 
 
 def test_a_missing_toolkit_is_explained(tmp_path):

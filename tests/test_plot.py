@@ -10,6 +10,7 @@ import pytest
 
 from conftest import ROOT
 from runs import failed, row, script, write_run
+from tcbench.accuracy import accuracy_charts
 from tcbench.chart import CEILING, VENDOR
 from tcbench.overviews import overview_charts
 from tcbench.palette import assign_looks
@@ -39,6 +40,18 @@ def test_a_sweep_shows_each_kernel_the_vendor_and_the_ceiling(tmp_path):
         assert series.points == [
             (size, pytest.approx(2e-6 * size**3 / expected[series.kernel])) for size in SIZES
         ]
+
+
+def test_an_accuracy_study_gives_error_against_k_and_against_speed(bench, tmp_path):
+    out = bench("--suite=accuracy", "--benchmark_filter=/(f32|bf16)/.*K:(16|64|256)/").out
+    charts = {chart.name: chart for chart in accuracy_charts([read_run(out)])}
+    lines = {series.label: series.points for series in charts["accuracy-positive"].series}
+    assert [depth for depth, _ in lines["f32, best"]] == [16, 64, 256]
+    assert max(y for _, y in lines["f32, best"]) < 1e-6 < min(y for _, y in lines["bf16, best"])
+    assert charts["accuracy-speed"].title.endswith("K = 256")
+    assert script("plot.py", out, "--out", tmp_path).returncode == 0
+    assert (tmp_path / "accuracy-bf16.svg").exists()
+    assert not accuracy_charts([read_run(write_run(tmp_path / "a.json", LADDER))])
 
 
 def test_a_speedup_has_its_interval(tmp_path):

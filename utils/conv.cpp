@@ -20,11 +20,6 @@ Axes axes_of(const TensorShape& tensor, std::string_view names) {
 
 }  // namespace
 
-std::string_view name_of(Layout layout) {
-  constexpr std::array<std::string_view, kConvLayouts.size()> kNames{"nchw", "nhwc", "chwn"};
-  return kNames[static_cast<std::size_t>(layout)];
-}
-
 Workload describe(const Conv& problem) {
   const SumAxis axis = problem.layout == Layout::chwn ? SumAxis::cols : SumAxis::rows;
   const TensorShape outputs = problem.outputs();

@@ -10,7 +10,10 @@ enum class Layout { nchw, nhwc, chwn };
 
 inline constexpr std::array kConvLayouts{Layout::nchw, Layout::nhwc, Layout::chwn};
 
-std::string_view name_of(Layout layout);
+constexpr std::string_view name_of(Layout layout) {
+  constexpr std::array<std::string_view, kConvLayouts.size()> kNames{"nchw", "nhwc", "chwn"};
+  return kNames[static_cast<std::size_t>(layout)];
+}
 
 /// In elements.
 struct Strides {
@@ -65,6 +68,8 @@ struct Conv {
   TensorShape images() const { return {info(types).input, layout, n, c, h, w}; }
   TensorShape filters() const { return {info(types).input, layout, k, c, r, s}; }
   TensorShape outputs() const { return {info(types).output, layout, n, k, p(), q()}; }
+
+  bool operator==(const Conv&) const = default;
 };
 
 Workload describe(const Conv& problem);

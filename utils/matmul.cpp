@@ -1,33 +1,20 @@
 #include "utils/matmul.h"
 
-#include <numeric>
-
+#include "utils/errors.h"
 #include "utils/text.h"
 
 namespace tcbench {
 
-int Matmul::pointer_alignment(const MatrixShape& operand) const {
-  return static_cast<int>(std::gcd<int64_t>(256, offset * size_of(operand.element)));
-}
-
-int Matmul::column_alignment(const MatrixShape& operand) const {
-  const int64_t stride = operand.cols > 1 ? operand.ld * size_of(operand.element) : 0;
-  return static_cast<int>(std::gcd<int64_t>(pointer_alignment(operand), stride));
-}
-
-Matmul Matmul::packed() const {
-  Matmul result = *this;
-  result.lda = a().rows;
-  result.ldb = b().rows;
-  result.ldc = m;
-  return result;
-}
-
 Matmul gemv_problem(Types types, char layout, int64_t m, int64_t k) {
+  if (layout != 'n' && layout != 't')
+    throw InputError(concat("unknown gemv layout ", in_quotes({&layout, 1}), " (known: n, t)"));
   return Matmul{.op = Op::gemv, .types = types, .trans_a = layout == 't', .m = m, .k = k}.packed();
 }
 
 Matmul gemm_problem(Types types, std::string_view layout, int64_t m, int64_t n, int64_t k) {
+  if (layout.size() != 2 || layout.find_first_not_of("nt") != std::string::npos) {
+    throw InputError(concat("unknown gemm layout ", in_quotes(layout), " (known: nn, nt, tn, tt)"));
+  }
   return Matmul{Op::gemm, types, layout[0] == 't', layout[1] == 't', m, n, k}.packed();
 }
 
@@ -46,6 +33,8 @@ Workload describe(const Matmul& problem) {
   if (problem.alpha != 1) dimensions += "/alpha:" + shortest(problem.alpha);
   if (problem.beta != 0) dimensions += "/beta:" + shortest(problem.beta);
   if (problem.offset != 0) dimensions += concat("/offset:", problem.offset);
+  if (problem.data != Distribution::gaussian) dimensions += concat("/data:", name_of(problem.data));
+  const float scale = problem.input() == Element::e4m3 ? kInputScales[0] * kInputScales[1] : 1;
 
   return {.op = problem.op,
           .types = problem.types,
@@ -58,8 +47,9 @@ Workload describe(const Matmul& problem) {
           .b_axis = problem.trans_b ? SumAxis::cols : SumAxis::rows,
           .depth = problem.k,
           .offset = problem.offset,
-          .alpha = problem.alpha,
-          .beta = problem.beta};
+          .alpha = problem.alpha * scale,
+          .beta = problem.beta,
+          .data = problem.data};
 }
 
 }  // namespace tcbench

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include "utils/workload.h"
 
 namespace tcbench {
@@ -16,6 +18,7 @@ struct Matmul {
   float alpha = 1;
   float beta = 0;
   int64_t offset = 0;  ///< Elements by which every pointer lies past a 256-byte boundary.
+  Distribution data = Distribution::gaussian;  ///< For the harness; a kernel must not look at it.
 
   Element input() const { return info(types).input; }
   Element output() const { return info(types).output; }
@@ -32,12 +35,25 @@ struct Matmul {
   }
 
   /// The largest power of two, in bytes and up to 256, that divides the pointer to `operand`.
-  int pointer_alignment(const MatrixShape& operand) const;
+  int pointer_alignment(const MatrixShape& operand) const {
+    return static_cast<int>(std::gcd<int64_t>(256, offset * size_of(operand.element)));
+  }
   /// The same for the start of every column of `operand`.
-  int column_alignment(const MatrixShape& operand) const;
+  int column_alignment(const MatrixShape& operand) const {
+    const int64_t stride = operand.cols > 1 ? operand.ld * size_of(operand.element) : 0;
+    return static_cast<int>(std::gcd<int64_t>(pointer_alignment(operand), stride));
+  }
 
   /// This problem with no padding between columns.
-  Matmul packed() const;
+  Matmul packed() const {
+    Matmul result = *this;
+    result.lda = a().rows;
+    result.ldb = b().rows;
+    result.ldc = m;
+    return result;
+  }
+
+  bool operator==(const Matmul&) const = default;
 };
 
 /// A GEMV with the default parameters. `layout` is 'n' or 't'.
@@ -45,6 +61,11 @@ Matmul gemv_problem(Types types, char layout, int64_t m, int64_t k);
 
 /// A GEMM with the default parameters. `layout` is "nn", "nt", "tn" or "tt".
 Matmul gemm_problem(Types types, std::string_view layout, int64_t m, int64_t n, int64_t k);
+
+/// fp8 tensor cores read along K only, so e4m3_bf16 comes in no layouts but "t" and "tn".
+constexpr bool has_layout(Types types, std::string_view layout) {
+  return types != Types::e4m3_bf16 || layout == "t" || layout == "tn";
+}
 
 Workload describe(const Matmul& problem);
 

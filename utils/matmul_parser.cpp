@@ -20,12 +20,16 @@ Matmul parse_gemv(const Fields& fields, Types types) {
 
 Matmul parse_gemm(const Fields& fields, Types types) {
   const std::string& layout = required(fields, "layout");
-  if (layout.size() != 2 || layout.find_first_not_of("nt") != std::string::npos) {
-    throw InputError(concat("unknown gemm layout ", in_quotes(layout), " (known: nn, nt, tn, tt)"));
-  }
   const int64_t m = parse_size(fields, "m");
   const int64_t n = parse_size(fields, "n");
   return gemm_problem(types, layout, m, n, parse_size(fields, "k"));
+}
+
+Distribution parse_distribution(const std::string& text) {
+  for (const Distribution data : kDistributions) {
+    if (name_of(data) == text) return data;
+  }
+  throw InputError(concat("unknown data ", in_quotes(text), " (known: gaussian, positive, wide)"));
 }
 
 void parse_parameters(const Fields& fields, Matmul& problem) {
@@ -39,6 +43,7 @@ void parse_parameters(const Fields& fields, Matmul& problem) {
   }
   if (fields.contains("alpha")) problem.alpha = parse_real("alpha", fields.at("alpha"));
   if (fields.contains("beta")) problem.beta = parse_real("beta", fields.at("beta"));
+  if (fields.contains("data")) problem.data = parse_distribution(fields.at("data"));
   if (fields.contains("offset")) {
     problem.offset = parse_integer("offset", fields.at("offset"), 0, 255);
   }
@@ -49,6 +54,8 @@ void parse_parameters(const Fields& fields, Matmul& problem) {
 Matmul parse_matmul(const Fields& fields, Op op) {
   const Types types = parse_types(fields, kMatmulTypes);
   Matmul problem = op == Op::gemv ? parse_gemv(fields, types) : parse_gemm(fields, types);
+  if (!has_layout(types, fields.at("layout")))
+    throw InputError(concat("e4m3_bf16 has the layout ", op == Op::gemv ? "t" : "tn", " only"));
   parse_parameters(fields, problem);
   for (const MatrixShape& operand : {problem.a(), problem.b(), problem.c()}) {
     if (operand.cols > kMostElements / operand.ld) {

@@ -15,8 +15,8 @@ struct Syntax {
 };
 
 constexpr std::array<Syntax, 3> kSyntaxes{{
-    {Op::gemv, "gemv", "m k", "lda alpha beta offset"},
-    {Op::gemm, "gemm", "m n k", "lda ldb ldc alpha beta offset"},
+    {Op::gemv, "gemv", "m k", "lda alpha beta offset data"},
+    {Op::gemm, "gemm", "m n k", "lda ldb ldc alpha beta offset data"},
     {Op::conv, "conv", "n c h w k r s", "pad stride"},
 }};
 
@@ -63,6 +63,22 @@ Problem parse_shape(std::string_view text) {
     }
   }
   return parse_problem(fields);
+}
+
+std::string shape_text(const Problem& problem) {
+  if (const auto* conv = std::get_if<Conv>(&problem)) {  // `describe` would divide by a bad size.
+    return concat("conv/", info(conv->types).name, "/", name_of(conv->layout), "/", conv->n, "x",
+                  conv->c, "x", conv->h, "x", conv->w, "x", conv->k, "x", conv->r, "x", conv->s,
+                  "/pad:", conv->pad_h, "x", conv->pad_w, "/stride:", conv->stride_h, "x",
+                  conv->stride_w);
+  }
+  const Workload workload = describe(problem);
+  std::string text = workload.family;
+  for (const std::string& part : split(workload.dimensions, '/')) {
+    const bool is_size = part[1] == ':';
+    text += is_size ? (part[0] == 'M' ? "/" : "x") + part.substr(2) : "/" + part;
+  }
+  return text;
 }
 
 }  // namespace tcbench

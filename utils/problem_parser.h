@@ -12,6 +12,9 @@ Problem parse_problem(const Fields& fields);
 /// Reads "gemv/f16/n/4096x4096", optionally followed by parameters such as "/lda:4104".
 Problem parse_shape(std::string_view text);
 
+/// What `parse_shape` reads as this problem.
+std::string shape_text(const Problem& problem);
+
 // The parts of `parse_problem`.
 Matmul parse_matmul(const Fields& fields, Op op);
 Conv parse_conv(const Fields& fields);

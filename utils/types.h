@@ -8,17 +8,29 @@
 
 namespace tcbench {
 
-/// How one number is stored.
-enum class Element { f32, f16, bf16 };
+/// How one number is stored. tf32 is only ever a factor: an fp32 with 10 bits of mantissa.
+enum class Element { f32, f16, bf16, tf32, e4m3 };
 
-inline constexpr std::array kElements{Element::f32, Element::f16, Element::bf16};
+inline constexpr std::array kElements{Element::f32, Element::f16, Element::bf16, Element::tf32,
+                                      Element::e4m3};
 
 TCBENCH_HOST_DEVICE constexpr int size_of(Element element) {
-  return element == Element::f32 ? 4 : 2;
+  return element == Element::e4m3 ? 1 : element == Element::f16 || element == Element::bf16 ? 2 : 4;
 }
 
+/// Without the leading 1.
+TCBENCH_HOST_DEVICE constexpr int mantissa_bits(Element element) {
+  return element == Element::f32    ? 23
+         : element == Element::bf16 ? 7
+         : element == Element::e4m3 ? 3
+                                    : 10;
+}
+
+/// This many bf16 pieces hold an fp32 number, and this many of their products matter.
+inline constexpr int kPieces = 3, kPieceProducts = 6;
+
 /// A problem's inputs, arithmetic and output.
-enum class Types { f32, f16, bf16, f16_f32, bf16_f32, f32_as_f16, f16_acc16 };
+enum class Types { f32, f16, bf16, f16_f32, bf16_f32, f32_as_f16, f16_acc16, tf32, e4m3_bf16 };
 
 struct TypesInfo {
   Types types;
@@ -30,7 +42,7 @@ struct TypesInfo {
 };
 
 /// In the order of `Types`.
-inline constexpr std::array<TypesInfo, 7> kAllTypes{{
+inline constexpr std::array<TypesInfo, 9> kAllTypes{{
     {Types::f32, "f32", Element::f32, Element::f32, Element::f32},
     {Types::f16, "f16", Element::f16, Element::f16, Element::f16},
     {Types::bf16, "bf16", Element::bf16, Element::bf16, Element::bf16},
@@ -38,17 +50,29 @@ inline constexpr std::array<TypesInfo, 7> kAllTypes{{
     {Types::bf16_f32, "bf16_f32", Element::bf16, Element::f32, Element::bf16},
     {Types::f32_as_f16, "f32_as_f16", Element::f32, Element::f32, Element::f16},
     {Types::f16_acc16, "f16_acc16", Element::f16, Element::f16, Element::f16, Element::f16},
+    {Types::tf32, "tf32", Element::f32, Element::f32, Element::tf32},
+    {Types::e4m3_bf16, "e4m3_bf16", Element::e4m3, Element::bf16, Element::e4m3},
 }};
 
-inline constexpr std::array kMatmulTypes{Types::f32, Types::f16, Types::bf16, Types::f16_f32,
-                                         Types::bf16_f32};
+/// Those that multiply their inputs as they are, with no scales, and sum in fp32.
+inline constexpr std::array kPlainTypes{Types::f32, Types::f16, Types::bf16, Types::f16_f32,
+                                        Types::bf16_f32};
+inline constexpr std::array kMatmulTypes{Types::f32,       Types::f16,      Types::bf16,
+                                         Types::f16_f32,   Types::bf16_f32, Types::tf32,
+                                         Types::f16_acc16, Types::e4m3_bf16};
 inline constexpr std::array kConvTypes{Types::f32, Types::f32_as_f16, Types::f16, Types::bf16,
                                        Types::f16_acc16};
 
 constexpr const TypesInfo& info(Types types) { return kAllTypes[static_cast<std::size_t>(types)]; }
 
+/// The plain types that are at least as exact, on the same operands. e4m3_bf16 has none.
+constexpr Types at_full_precision(Types types) {
+  return types == Types::tf32 ? Types::f32 : types == Types::f16_acc16 ? Types::f16 : types;
+}
+
 constexpr std::string_view name_of(Element element) {
-  constexpr std::array<std::string_view, kElements.size()> kNames{"f32", "f16", "bf16"};
+  constexpr std::array<std::string_view, kElements.size()> kNames{"f32", "f16", "bf16", "tf32",
+                                                                  "e4m3"};
   return kNames[static_cast<std::size_t>(element)];
 }
 

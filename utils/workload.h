@@ -24,6 +24,21 @@ struct MatrixShape {
   }
 };
 
+/// The inputs on which a product's error is measured.
+enum class Distribution { gaussian, positive, wide };
+
+inline constexpr std::array kDistributions{Distribution::gaussian, Distribution::positive,
+                                           Distribution::wide};
+
+constexpr std::string_view name_of(Distribution data) {
+  return data == Distribution::gaussian   ? "gaussian"
+         : data == Distribution::positive ? "positive"
+                                          : "wide";
+}
+
+/// The scales that the harness gives e4m3 inputs: not 1, and powers of two to keep probes exact.
+inline constexpr std::array<float, 2> kInputScales{0.5F, 0.125F};
+
 /// The index of an input along which one output's products run.
 enum class SumAxis { rows, cols };
 
@@ -42,8 +57,9 @@ struct Workload {
   SumAxis b_axis = SumAxis::rows;
   int64_t depth = 1;
   int64_t offset = 0;  ///< Elements by which every pointer lies past a 256-byte boundary.
-  float alpha = 1;
+  float alpha = 1;     ///< Times the inputs' scales, where they have any.
   float beta = 0;
+  Distribution data = Distribution::gaussian;
   /// For messages, where the operands are tensors that only pose as matrices.
   Axes a_axes{}, b_axes{}, out_axes{};
 

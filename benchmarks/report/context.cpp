@@ -1,5 +1,7 @@
 #include "benchmarks/report/context.h"
 
+#include <cmath>
+
 #include "benchmarks/report/version.h"
 #include "kernels/vendor/blas.h"
 #include "kernels/vendor/cudnn.h"
@@ -24,7 +26,7 @@ Context describe_run(const Device& device, const Settings& settings, const Runne
       {"cudnn_version", vendor::cudnn_version()},
       {"cache", settings.cache == Cache::cold ? "cold" : "warm"},
       {"seed", std::to_string(settings.seed)},
-      {"validate_only", settings.validate_only ? "true" : "false"},
+      {"validate_only", settings.times() ? "false" : "true"},
   };
   if (const std::optional<Ceilings>& ceilings = runner.ceilings()) {
     context["ceiling_read_GBps"] = with_decimals(ceilings->read_bytes * 1e-9, 1);
@@ -35,6 +37,20 @@ Context describe_run(const Device& device, const Settings& settings, const Runne
     }
   }
   return context;
+}
+
+std::optional<Ceilings> ceilings_of(const Context& context) {
+  bool whole = true;
+  const auto rate = [&](const std::string& key, double unit) {
+    const double value = context.contains(key) ? std::strtod(context.at(key).c_str(), nullptr) : 0;
+    whole = whole && std::isnormal(value) && value > 0;
+    return value * unit;
+  };
+  Ceilings ceilings{rate("ceiling_read_GBps", 1e9), rate("ceiling_write_GBps", 1e9), {}};
+  for (const Element element : kElements)
+    ceilings.flops[element] = rate(concat("ceiling_", name_of(element), "_TFLOPS"), 1e12);
+  if (!whole) return std::nullopt;
+  return ceilings;
 }
 
 }  // namespace tcbench

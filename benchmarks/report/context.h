@@ -12,4 +12,7 @@ using Context = std::map<std::string, std::string>;
 /// What a result file says of the program, the machine and the settings.
 Context describe_run(const Device& device, const Settings& settings, const Runner& runner);
 
+/// The ceilings that `describe_run` recorded, if it did.
+std::optional<Ceilings> ceilings_of(const Context& context);
+
 }  // namespace tcbench

@@ -1,5 +1,6 @@
 #include "benchmarks/report/reporter.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "benchmarks/report/table.h"
@@ -44,18 +45,17 @@ Run with_finite_counters(Run run) {
 }  // namespace
 
 Reporter::Reporter(const std::string& format, const std::vector<Case>& cases,
-                   const tcbench::Context& context)
-    : target_(make_target(format, cases.size(), context)),
+                   const tcbench::Context& context, std::ostream& out, std::ostream& errors)
+    : target_(make_target(format, std::ranges::count(cases, Verdict::not_run, &Case::verdict),
+                          context)),
       is_console_(format == "console"),
       is_csv_(format == "csv") {
   for (const Case& subject : cases) cases_[subject.name()] = &subject;
+  target_->SetOutputStream(&out);
+  target_->SetErrorStream(&errors);
 }
 
-bool Reporter::ReportContext(const Context& context) {
-  target_->SetOutputStream(&GetOutputStream());
-  target_->SetErrorStream(&GetErrorStream());
-  return target_->ReportContext(context);
-}
+bool Reporter::ReportContext(const Context& context) { return target_->ReportContext(context); }
 
 void Reporter::ReportRuns(const std::vector<Run>& runs) {
   std::vector<Run> rows;
@@ -72,13 +72,13 @@ void Reporter::ReportRuns(const std::vector<Run>& runs) {
     held_back_.insert(held_back_.end(), rows.begin(), rows.end());
   } else if (!rows.empty()) {
     target_->ReportRuns(rows);
+    target_->GetOutputStream().flush();
   }
 }
 
 void Reporter::Finalize() {
   if (!held_back_.empty()) target_->ReportRuns(held_back_);
   target_->Finalize();
-  wrote_all_ = GetOutputStream().flush().good();
 }
 
 }  // namespace tcbench

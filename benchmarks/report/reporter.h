@@ -15,15 +15,13 @@ namespace tcbench {
 /// case that was not timed by one row with the verdict, and keeps the JSON strictly valid.
 class Reporter : public benchmark::BenchmarkReporter {
  public:
+  /// It writes to these streams, whichever Google Benchmark hands it.
   Reporter(const std::string& format, const std::vector<Case>& cases,
-           const tcbench::Context& context);
+           const tcbench::Context& context, std::ostream& out, std::ostream& errors);
 
   bool ReportContext(const Context& context) override;
   void ReportRuns(const std::vector<Run>& runs) override;
   void Finalize() override;
-
-  /// Whether everything reached the output.
-  bool wrote_all() const { return wrote_all_; }
 
  private:
   std::unique_ptr<benchmark::BenchmarkReporter> target_;
@@ -33,7 +31,6 @@ class Reporter : public benchmark::BenchmarkReporter {
   /// The CSV reporter takes its columns from the first runs that it sees, so it gets all at once.
   bool is_csv_;
   std::vector<Run> held_back_;
-  bool wrote_all_ = true;
 };
 
 }  // namespace tcbench

@@ -57,13 +57,15 @@ void print_winners(const std::vector<Case>& cases, std::ostream& out) {
   }
 }
 
-void print_failures(const std::vector<Case>& cases, std::ostream& out) {
+void print_failures(const std::vector<Case>& cases, const RepeatCommand& repeat,
+                    std::ostream& out) {
   constexpr int kMostListed = 10;
   int listed = 0;
   for (const Case& subject : cases) {
     if (!subject.failed() || listed++ >= kMostListed) continue;
     const std::string text = concat("FAILED ", subject.name(), ": ", printable(subject.message));
     for (const std::string& line : wrap(text, kConsoleWidth)) out << line << "\n";
+    if (subject.verdict == Verdict::wrong) out << "  repeat: " << repeat(subject) << "\n";
   }
   if (listed > kMostListed) out << "... and " << listed - kMostListed << " more\n";
 }
@@ -71,18 +73,19 @@ void print_failures(const std::vector<Case>& cases, std::ostream& out) {
 }  // namespace
 
 void print_summary(const std::vector<Case>& cases, const VendorTimer& time_vendor,
-                   std::ostream& out) {
+                   const RepeatCommand& repeat, std::ostream& out) {
   print_winners(cases, out);
   print_workload_totals(cases, out);
   if (time_vendor) print_alignment_advice(cases, time_vendor, out);
   out << "\n";
-  print_failures(cases, out);
+  print_failures(cases, repeat, out);
   std::map<Verdict, int> counts;
   for (const Case& subject : cases) ++counts[subject.verdict];
   out << counts[Verdict::timed] + counts[Verdict::validated] << " right, " << counts[Verdict::wrong]
       << " wrong";
   if (counts[Verdict::too_large] > 0) out << ", " << counts[Verdict::too_large] << " too large";
   if (counts[Verdict::declined] > 0) out << ", " << counts[Verdict::declined] << " skipped";
+  if (counts[Verdict::not_run] > 0) out << ", " << counts[Verdict::not_run] << " not run";
   out << std::endl;
 }
 

@@ -7,9 +7,11 @@
 
 namespace tcbench {
 
+using RepeatCommand = std::function<std::string(const Case&)>;
+
 /// The fastest kernel of each problem family, advice on alignment unless `time_vendor` is empty,
 /// then the failures and the counts.
 void print_summary(const std::vector<Case>& cases, const VendorTimer& time_vendor,
-                   std::ostream& out);
+                   const RepeatCommand& repeat, std::ostream& out);
 
 }  // namespace tcbench

@@ -49,6 +49,9 @@ void add_gemm_quick(Problems& problems) {
   problems.emplace_back(gemm_problem(Types::f16, "nt", 256, 256, 16384));
   problems.emplace_back(gemm_problem(Types::f16, "nn", 8191, 24, 8191));
   problems.emplace_back(gemm_problem(Types::f32, "nn", 2048, 2048, 2048));
+  for (const Types types : {Types::tf32, Types::f16_acc16, Types::e4m3_bf16})
+    problems.emplace_back(
+        gemm_problem(types, types == Types::tf32 ? "nn" : "tn", 2048, 2048, 2048));
 }
 
 void add_gemm_sweep(Problems& problems) {
@@ -74,6 +77,23 @@ void add_gemm_llm(Problems& problems) {
       }
     }
   }
+  for (const Projection& layer : kLlama3_8B.projections()) {
+    for (const int64_t tokens : {4, 16, 64})
+      problems.emplace_back(
+          gemm_problem(Types::e4m3_bf16, "tn", layer.outputs, tokens, layer.inputs));
+  }
+}
+
+void add_gemm_accuracy(Problems& problems, int64_t side) {
+  for (const Types types : kMatmulTypes) {
+    for (const Distribution data : kDistributions) {
+      for (int64_t depth = 16; depth <= 65536; depth *= 4) {
+        Matmul problem = gemm_problem(types, "tn", side, side, depth);
+        problem.data = data;
+        problems.emplace_back(problem);
+      }
+    }
+  }
 }
 
 void add_gemm_edge(Problems& problems) {
@@ -82,13 +102,23 @@ void add_gemm_edge(Problems& problems) {
                                 {5, 3, 1031}, {72, 136, 328}};
   // The types take turns, so that every size meets every layout and four of the five types.
   std::size_t turn = 0;
-  const auto next_types = [&] { return kMatmulTypes[turn++ % kMatmulTypes.size()]; };
+  const auto next_types = [&] { return kPlainTypes[turn++ % kPlainTypes.size()]; };
   for (const Size& size : sizes) {
     for (const std::string_view layout : kLayouts)
       problems.emplace_back(problem_of(next_types(), layout, size));
   }
   for (const std::string_view layout : kLayouts)
     add_edge_parameters(problems, next_types(), layout);
+
+  for (const Types types : {Types::tf32, Types::f16_acc16, Types::e4m3_bf16}) {
+    const auto next_layout = [&] {
+      return types == Types::e4m3_bf16 ? "tn" : kLayouts[turn++ % kLayouts.size()];
+    };
+    for (const Size& size : sizes) problems.emplace_back(problem_of(types, next_layout(), size));
+    add_edge_parameters(problems, types, next_layout());
+  }
+  problems.emplace_back(gemm_problem(Types::e4m3_bf16, "tn", 72, 13, 528));
+  problems.emplace_back(gemm_problem(Types::tf32, "nt", 76, 41, 301));
 }
 
 Problems random_gemms(int count, uint64_t seed) {

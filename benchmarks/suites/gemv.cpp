@@ -56,6 +56,8 @@ void add_gemv_llm(Problems& problems) {
       problems.emplace_back(gemv_problem(Types::bf16, 't', layer.outputs, layer.inputs));
     }
   }
+  for (const Projection& layer : kLlama3_8B.projections())
+    problems.emplace_back(gemv_problem(Types::e4m3_bf16, 't', layer.outputs, layer.inputs));
 }
 
 void add_gemv_edge(Problems& problems) {
@@ -64,9 +66,11 @@ void add_gemv_edge(Problems& problems) {
                                {63, 129}, {65, 127}, {3, 65537}, {20011, 3}, {64, 4104}};
   for (const char layout : kLayouts) {
     for (const Types types : kMatmulTypes) {
+      if (!has_layout(types, {&layout, 1})) continue;
       for (const Size& size : few)
         problems.emplace_back(gemv_problem(types, layout, size.m, size.k));
-      if (types != Types::f16 && types != Types::bf16_f32)
+      if (at_full_precision(types) != Types::f16 && types != Types::bf16_f32 &&
+          types != Types::tf32)
         add_edge_parameters(problems, types, layout);
     }
     // Addressing depends on the width of the inputs alone.

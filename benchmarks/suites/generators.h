@@ -20,6 +20,8 @@ void add_gemm_quick(Problems& problems);
 void add_gemm_sweep(Problems& problems);
 void add_gemm_llm(Problems& problems);
 void add_gemm_edge(Problems& problems);
+/// `side` is M and N.
+void add_gemm_accuracy(Problems& problems, int64_t side);
 void add_gemm_random(Problems& problems);
 
 void add_conv_quick(Problems& problems);

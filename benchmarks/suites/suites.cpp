@@ -26,6 +26,7 @@ void add_headline(Problems& problems) {
 struct Suite {
   std::string name;
   std::vector<void (*)(Problems&)> generators;
+  void (*on_cpu)(Problems&) = nullptr;  ///< In their place, where the CPU could run none.
 };
 
 const std::vector<Suite>& suites() {
@@ -36,6 +37,9 @@ const std::vector<Suite>& suites() {
       {"llm", {add_gemv_llm, add_gemm_llm}},
       {"edge", {add_gemv_edge, add_gemm_edge, add_conv_edge}},
       {"random", {add_gemm_random}},
+      {"accuracy",
+       {[](Problems& problems) { add_gemm_accuracy(problems, 2048); }},
+       [](Problems& problems) { add_gemm_accuracy(problems, 4); }},
   };
   return all;
 }
@@ -48,11 +52,15 @@ std::vector<std::string> suite_names() {
   return names;
 }
 
-Problems suite_problems(const std::string& name) {
+Problems suite_problems(const std::string& name, Processor processor) {
   for (const Suite& suite : suites()) {
     if (suite.name != name) continue;
     Problems problems;
-    for (const auto add : suite.generators) add(problems);
+    if (processor == Processor::cpu && suite.on_cpu != nullptr) {
+      suite.on_cpu(problems);
+    } else {
+      for (const auto add : suite.generators) add(problems);
+    }
     return problems;
   }
   throw InputError(

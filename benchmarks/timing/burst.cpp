@@ -1,5 +1,6 @@
 #include "benchmarks/timing/burst.h"
 
+#include "benchmarks/activity.h"
 #include "utils/stopwatch.h"
 #include "utils/text.h"
 
@@ -13,15 +14,16 @@ namespace {
 
 }  // namespace
 
-Burst::Burst(const Device& device, int calls, std::function<void(int)> enqueue)
+Burst::Burst(const Device& device, int calls, std::function<void(int)> enqueue, bool capturable)
     : device_(&device), calls_(calls), enqueue_(std::move(enqueue)) {
   if (!device.is_gpu()) return;
-  capture();
+  if (capturable) capture();
   if (!graph_) check_nothing_escapes();
   device.synchronize();
 }
 
 void Burst::capture() {
+  const Activity activity(Activity::kCapturing);
   check(cudaStreamBeginCapture(device_->stream(), cudaStreamCaptureModeThreadLocal),
         "starting a capture");
   bool enqueued = true;

@@ -12,7 +12,7 @@ namespace tcbench {
 class Burst {
  public:
   /// `enqueue(i)` starts call number i. Throws WrongKernel if its work escapes the device's stream.
-  Burst(const Device& device, int calls, std::function<void(int)> enqueue);
+  Burst(const Device& device, int calls, std::function<void(int)> enqueue, bool capturable = true);
 
   void launch() const;
   int calls() const { return calls_; }

@@ -22,8 +22,10 @@ double best_rate(const Device& device, const peak::Load& load) {
 double Ceilings::floor_seconds(const Workload& workload) const {
   const double read =
       workload.a.bytes() + workload.b.bytes() + (workload.beta != 0 ? workload.out.bytes() : 0);
-  return std::max(read / read_bytes + workload.out.bytes() / write_bytes,
-                  workload.flops() / flops.at(info(workload.types).factor));
+  const Element factor = info(workload.types).factor;
+  double rate = flops.at(factor);
+  if (factor == Element::f32) rate = std::max(rate, flops.at(Element::bf16) / kPieceProducts);
+  return std::max(read / read_bytes + workload.out.bytes() / write_bytes, workload.flops() / rate);
 }
 
 Ceilings measure_ceilings(const Device& device) {

@@ -9,6 +9,18 @@
 namespace tcbench {
 namespace {
 
+/// Half the distance between `element`'s numbers at `value`.
+__host__ __device__ double half_step(Element element, double value) {
+  const float magnitude =
+      fmaxf(fabsf(static_cast<float>(value)), element == Element::f16 ? 0x1p-14F : FLT_MIN);
+  uint32_t bits;
+  memcpy(&bits, &magnitude, sizeof(bits));
+  bits &= 0x7F800000;
+  float power;
+  memcpy(&power, &bits, sizeof(bits));
+  return static_cast<double>(power) * (1.0F / static_cast<float>(2 << mantissa_bits(element)));
+}
+
 struct CompareOutput {
   Arena out;
   Panel panel;
@@ -48,8 +60,28 @@ struct CompareOutput {
       } else if (fabsf(actual) <= FLT_MAX) {
         result.squared_error += (actual - expected) * (actual - expected);
         result.squared_reference += expected * expected;
+        // What the output's own rounding may explain does not count.
+        const double excess = fabs(actual - expected) - half_step(element, actual) -
+                              (beta != 0 ? half_step(element, scaled) : 0);
+        if (excess > slack * result.bound_used && slack > 0)
+          result.bound_used = fmin(excess / slack, 1.0);
       }
     }
+  }
+};
+
+struct LocateWrong {
+  CompareOutput compare;
+  OutputAxes axes;
+
+  __host__ __device__ void operator()(int64_t index, Region& region) const {
+    Comparison one;
+    compare(index, one);
+    if (one.wrong.count == 0) return;
+    const Panel& panel = compare.panel;
+    const int64_t row = panel.first_row + index % panel.rows,
+                  col = panel.first_col + index / panel.rows;
+    region.merge({axes, col * compare.out.shape.rows + row, one.wrong.actual != one.wrong.actual});
   }
 };
 
@@ -62,6 +94,12 @@ bool scaling_rounds(const Workload& workload) {
   return workload.beta != 0 || !is_power_of_two(workload.alpha);
 }
 
+CompareOutput comparing(const Workload& workload, const Probe& probe, const Arena& out,
+                        const Panel& panel) {
+  return {out,           panel,           probe.out,   workload.alpha,
+          workload.beta, probe.tolerance, probe.slack, scaling_rounds(workload)};
+}
+
 }  // namespace
 
 bool needs_squares(const Workload& workload, const Probe& probe) {
@@ -70,10 +108,15 @@ bool needs_squares(const Workload& workload, const Probe& probe) {
 
 Comparison compare(const Device& device, const Workload& workload, const Probe& probe,
                    const Arena& out, const Panel& panel) {
-  return accumulate<Comparison>(
+  return accumulate<Comparison>(device, panel.rows * panel.cols,
+                                comparing(workload, probe, out, panel));
+}
+
+Region locate_wrong(const Device& device, const Workload& workload, const Probe& probe,
+                    const Arena& out, const Panel& panel) {
+  return accumulate<Region>(
       device, panel.rows * panel.cols,
-      CompareOutput{out, panel, probe.out, workload.alpha, workload.beta, probe.tolerance,
-                    probe.slack, scaling_rounds(workload)});
+      LocateWrong{comparing(workload, probe, out, panel), OutputAxes(workload)});
 }
 
 }  // namespace tcbench

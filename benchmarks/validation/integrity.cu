@@ -47,9 +47,10 @@ struct CheckGuard {
     const bool is_last = copy == arena.copies - 1;
     if (at >= (is_last ? arena.elements() : (copy + 1) * arena.stride)) return;
 
-    const bool intact = size_of(shape.element) == 4
-                            ? reinterpret_cast<const uint32_t*>(arena.base)[at] == 0xFFFFFFFF
-                            : reinterpret_cast<const uint16_t*>(arena.base)[at] == 0xFFFF;
+    const int size = size_of(shape.element);
+    bool intact = true;
+    for (int i = 0; i < size; ++i)
+      intact = intact && arena.base[at * size + i] == std::byte{kPoisonByte};
     if (!intact) damage.merge({1, at, NAN, load_element(shape.element, arena.base, at)});
   }
 };

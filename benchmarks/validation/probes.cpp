@@ -27,15 +27,30 @@ int largest_exact_integer(int64_t depth) {
 /// with each output's own products. This much still exposes tf32 and fp16.
 constexpr double kTransformError = 0x1p-13;
 
-/// It needs zero-mean data.
-double gaussian_tolerance(const Workload& workload) {
+/// Tensor cores keep about 13 bits of an fp8 sum, so a kernel must promote it this often.
+constexpr double kFp8Terms = 128;
+
+/// As a multiple of Q. It needs zero-mean data.
+double zero_mean_tolerance(const Workload& workload) {
   const auto depth = static_cast<double>(workload.depth);
   const TypesInfo& types = info(workload.types);
   if (types.sum == Element::f16) return 8 * 0x1p-11 * std::sqrt(depth + 2);
   // Linear in the depth, because tensor cores truncate their sums.
   const double sums = (depth / 4 + 32) * 0x1p-22;
-  // The baseline's tf32 may truncate both inputs, which shrinks a sum of up to 7 Q.
+  if (types.factor == Element::e4m3) return sums + (std::min(depth, kFp8Terms) / 4 + 32) * 0x1p-13;
+  // A tf32 kernel may truncate both inputs, which shrinks a sum of up to 7 Q.
   return sums + (types.factor != types.input ? 0x1p-7 : 0);
+}
+
+/// For any data: every addition may lose a unit in the last place of the sum of magnitudes, which
+/// is at most Q times the root of the depth.
+double worst_case_tolerance(const Workload& workload) {
+  const auto depth = static_cast<double>(workload.depth);
+  const TypesInfo& types = info(workload.types);
+  double share = (depth + 2) * (types.sum == Element::f16 ? 0x1p-11 : 0x1p-23);
+  if (types.factor == Element::e4m3) share += (std::min(depth, kFp8Terms) + 2) * 0x1p-13;
+  if (types.factor != types.input) share += 0x1p-9;
+  return share * std::sqrt(depth);
 }
 
 }  // namespace
@@ -72,13 +87,19 @@ std::vector<Probe> exact_probes(const Workload& workload, uint64_t seed, bool tr
   return probes;
 }
 
-Probe gaussian_probe(const Workload& workload, uint64_t seed, uint64_t draw, bool transforms) {
+Probe random_probe(const Workload& workload, uint64_t seed, uint64_t draw, bool transforms) {
   constexpr uint64_t kFirstNumber = 16;  // Past the exact probes'.
-  const Pattern gaussian{.kind = Kind::gaussian};
   const TypesInfo& types = info(workload.types);
-  const bool meets_fp16_subnormals = types.factor != types.input || types.sum == Element::f16;
+  const bool is_positive = workload.data == Distribution::positive;
+  const Kind kind = is_positive                           ? Kind::positive
+                    : workload.data == Distribution::wide ? Kind::wide
+                                                          : Kind::gaussian;
+  const Pattern data{.kind = kind, .precision = types.input};
+  const bool meets_fp16_subnormals =
+      workload.types == Types::f32_as_f16 || types.sum == Element::f16;
   const double slack = transforms ? kTransformError : meets_fp16_subnormals ? 0x1p-21 : 0;
-  return seeded({"gaussian probe", gaussian, gaussian, gaussian, gaussian_tolerance(workload),
+  return seeded({std::string(name_of(workload.data)) + " probe", data, data, data,
+                 is_positive ? worst_case_tolerance(workload) : zero_mean_tolerance(workload),
                  slack * std::sqrt(workload.depth)},
                 workload, seed, kFirstNumber + draw);
 }

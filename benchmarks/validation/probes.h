@@ -22,8 +22,7 @@ struct Probe {
 /// `transforms` is the plan's.
 std::vector<Probe> exact_probes(const Workload& workload, uint64_t seed, bool transforms);
 
-/// Zero-mean data, as used for timing. Each `draw` gives other values.
-Probe gaussian_probe(const Workload& workload, uint64_t seed, uint64_t draw,
-                     bool transforms = false);
+/// Data of the workload's distribution. Each `draw` gives other values.
+Probe random_probe(const Workload& workload, uint64_t seed, uint64_t draw, bool transforms = false);
 
 }  // namespace tcbench

@@ -52,7 +52,7 @@ void sum_directly(const Device& device, const Matmul& problem, const Operands& o
   const int64_t wanted = std::max<int64_t>(kThreadsWanted / outputs, problem.trans_a ? 32 : 1);
   const int64_t slices =
       device.is_gpu() ? std::min(wanted, ceil_div(problem.k, kShortestSlice)) : 1;
-  with_type(problem.input(), [&]<class T>(T) {
+  with_any_type(problem.input(), [&]<class T>(T) {
     for_each_index(device, outputs * slices,
                    SumSlice<T>{problem, static_cast<const T*>(operands.a),
                                static_cast<const T*>(operands.b), panel, slices});

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "benchmarks/activity.h"
 #include "benchmarks/validation/compare.h"
 #include "benchmarks/validation/integrity.h"
+#include "benchmarks/validation/misreading.h"
 #include "utils/text.h"
 
 namespace tcbench {
@@ -40,14 +42,14 @@ std::string locate(const Arena& arena, const Axes& axes, int64_t index) {
 }
 
 void require_none(const Mismatches& found, const Arena& arena, const std::string& check,
-                  const Axes& axes = {}) {
+                  const Axes& axes = {}, const std::string& diagnosis = "") {
   if (found.count == 0) return;
   const auto text = [](double value) {
     return std::isnan(value) ? "NaN" : shortest(static_cast<float>(value));
   };
   throw WrongKernel(concat(check, ": ", found.count, " wrong, first at ",
                            locate(arena, axes, found.first), ": expected ", text(found.expected),
-                           ", actual ", text(found.actual)));
+                           ", actual ", text(found.actual), diagnosis));
 }
 
 Problem solved_by(const Plan& plan, const Testbed& testbed) {
@@ -75,7 +77,8 @@ class Trial {
         out_(testbed.out().first(calls)),
         workspace_(testbed.workspace(plan)) {}
 
-  double run(const Step& kernel) const {
+  Accuracy run(const Step& kernel) const {
+    const Activity activity("the " + probe_.name);
     fill(device_, a_, probe_.a);
     fill(device_, b_, probe_.b);
     fill(device_, out_, probe_.out);
@@ -106,8 +109,9 @@ class Trial {
     throw WrongKernel(check + ": its checksum changed");
   }
 
-  double check_outputs() const {
+  Accuracy check_outputs() const {
     Comparison total;
+    Region region;
     for (Panel panel : testbed_.reference_memory().panels()) {
       if (!needs_squares(workload_, probe_)) panel.squares = nullptr;
       // All sets hold the same data, so one reference serves them all.
@@ -116,11 +120,22 @@ class Trial {
             compute_reference(device_, problem, testbed_.operands(0), panel);
           },
           problem_);
-      total.merge(compare(device_, workload_, probe_, out_, panel));
+      const Comparison found = compare(device_, workload_, probe_, out_, panel);
+      if (found.wrong.count > 0)
+        region.merge(locate_wrong(device_, workload_, probe_, out_, panel));
+      total.merge(found);
     }
-    require_none(total.wrong, out_, probe_.name, workload_.out_axes);
-    return total.squared_reference > 0 ? std::sqrt(total.squared_error / total.squared_reference)
-                                       : 0;
+    if (total.wrong.count > 0) {
+      std::string diagnosis = "; " + describe(region, OutputAxes(workload_));
+      if (4 * region.count > out_.shape.rows * out_.shape.cols) {
+        const std::string advice = explain_misreading(testbed_, probe_);
+        if (!advice.empty()) diagnosis += "; " + advice;
+      }
+      require_none(total.wrong, out_, probe_.name, workload_.out_axes, diagnosis);
+    }
+    return {
+        total.squared_reference > 0 ? std::sqrt(total.squared_error / total.squared_reference) : 0,
+        total.bound_used};
   }
 
   const Testbed& testbed_;
@@ -142,7 +157,7 @@ void check_exact_probes(const Testbed& testbed, const Plan& plan) {
   }
 }
 
-double check_burst(const Testbed& testbed, const Plan& plan, const Burst& burst, Moment moment) {
+Accuracy check_burst(const Testbed& testbed, const Plan& plan, const Burst& burst, Moment moment) {
   const int outputs = static_cast<int>(testbed.out().copies);
   if (testbed.workload().beta != 0 && burst.calls() > outputs) {
     // A second call on a set would build on the first one's output.
@@ -150,13 +165,20 @@ double check_burst(const Testbed& testbed, const Plan& plan, const Burst& burst,
   }
   const bool after = moment == Moment::after_timing;
   Probe probe =
-      gaussian_probe(testbed.workload(), testbed.settings().seed, after ? 2 : 1, plan.transforms);
+      random_probe(testbed.workload(), testbed.settings().seed, after ? 2 : 1, plan.transforms);
   if (after) probe.name += " after timing";
   return Trial(testbed, plan, probe, burst.calls()).run([&] { burst.launch(); });
 }
 
+Accuracy check_one_call(const Testbed& testbed, const Plan& plan, const Step& call) {
+  const Probe probe = random_probe(testbed.workload(), testbed.settings().seed, 1, plan.transforms);
+  return Trial(testbed, plan, probe, 1).run(call);
+}
+
 void fill_for_timing(const Testbed& testbed) {
-  const Probe probe = gaussian_probe(testbed.workload(), testbed.settings().seed, 0);
+  Workload workload = testbed.workload();
+  workload.data = Distribution::gaussian;
+  const Probe probe = random_probe(workload, testbed.settings().seed, 0);
   fill(testbed.device(), testbed.a(), probe.a);
   fill(testbed.device(), testbed.b(), probe.b);
   fill(testbed.device(), testbed.out(), probe.out);

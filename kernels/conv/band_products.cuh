@@ -7,7 +7,7 @@
 #include "kernels/ptx/mma.cuh"
 #include "kernels/ptx/pieces.cuh"
 
-namespace tcbench::conv::band {
+namespace tcbench::conv_kernels::band {
 
 inline constexpr int kHighest = 7;
 inline constexpr int kQuadsPerTile = kQuads * kThreads;
@@ -155,4 +155,4 @@ class SplitProducts {
   uint4* weights_;
 };
 
-}  // namespace tcbench::conv::band
+}  // namespace tcbench::conv_kernels::band

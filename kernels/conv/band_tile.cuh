@@ -7,7 +7,7 @@
 #include "kernels/launch.cuh"
 #include "kernels/ptx/predicated.cuh"
 
-namespace tcbench::conv::band {
+namespace tcbench::conv_kernels::band {
 
 inline constexpr int kThreads = BandTiling::kThreads, kBandRows = BandTiling::kBandRows;
 inline constexpr int kQuads = BandTiling::kQuadsPerThread;
@@ -95,4 +95,4 @@ __device__ void store_runs(const Arguments& args, const float* staged, Stored* o
   }
 }
 
-}  // namespace tcbench::conv::band
+}  // namespace tcbench::conv_kernels::band

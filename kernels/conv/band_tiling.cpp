@@ -5,7 +5,7 @@
 #include <cmath>
 #include <tuple>
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 constexpr int kBandRows = BandTiling::kBandRows;
@@ -114,4 +114,4 @@ BandTiling band_tiling(const Conv& problem, const DeviceInfo& device) {
   return tiling;
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

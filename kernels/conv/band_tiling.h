@@ -5,7 +5,7 @@
 #include "kernels/conv/geometry.h"
 #include "utils/device_info.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 
 /// A box of staged outputs, as runs that are contiguous in both shared and global memory.
 struct Runs {
@@ -40,4 +40,4 @@ struct BandTiling {
 
 BandTiling band_tiling(const Conv& problem, const DeviceInfo& device);
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

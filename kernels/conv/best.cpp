@@ -1,12 +1,14 @@
 // The dispatcher. Like the others, it starts every call as a dependent launch.
 
+#include "kernels/best.h"
+
 #include "kernels/conv/band_tiling.h"
 #include "kernels/conv/halo_tiling.h"
 #include "kernels/conv/paths.h"
 #include "kernels/conv/staging.h"
 #include "kernels/registry.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 /// What `mma_few_channels` takes for eight pixels, without splitting.
@@ -25,19 +27,44 @@ bool splitting_pays(const Conv& problem, const DeviceInfo& device) {
   return 27 * 6 * mmas(problem, device) < static_cast<double>(fmas);
 }
 
+/// `implicit_wgmma` on f32: writing the pieces, then convolving or reading them, on an H100.
+double pieces_microseconds(const Conv& problem, const DeviceInfo& device) {
+  constexpr double kPerByte = 3.5e-7;
+  const Conv read = packed(problem);
+  const auto bytes = [](const TensorShape& a, const TensorShape& b) {
+    return static_cast<double>(a.bytes()) + static_cast<double>(b.bytes());
+  };
+  const double splitting = kPerByte * (bytes(problem.images(), problem.filters()) +
+                                       bytes(read.images(), read.filters()));
+  return 3 + splitting +
+         std::max(0.85 * predicted_microseconds(problem, device, cheapest_tiling(problem, device)),
+                  kPerByte * bytes(read.images(), problem.outputs()));
+}
+
 std::string_view choose_for_f32(const Conv& problem, const DeviceInfo& device) {
   if (splitting_pays(problem, device)) return "mma_few_channels";
   if (!simt_few_channels_refusal(problem, device) && problem.r > 1) return "simt_few_channels";
-  // Winograd does not split its sums, and pads the filters to 64.
+  // Winograd does not split its sums. Both kernels pad the filters to 64.
   const int64_t blocks = ceil_div(problem.pixels(), 128) * ceil_div(problem.k, 64);
-  if (!winograd_refusal(problem, device) && problem.c >= 16 && problem.k > 16 &&
-      3 * blocks >= device.sm_count) {
-    return "winograd";
-  }
-  return "fused_f32";
+  const bool suits_winograd = !winograd_refusal(problem, device) && problem.c >= 16 &&
+                              problem.k > 16 && 3 * blocks >= device.sm_count;
+  const double products = static_cast<double>(problem.pixels()) *
+                          static_cast<double>(round_up(problem.k, 64) * problem.depth());
+  const double simt_microseconds = 6 + products / device.sm_count / (suits_winograd ? 2.9e5 : 1e5);
+  if (!implicit_wgmma_refusal(problem, device) &&
+      pieces_microseconds(problem, device) < simt_microseconds)
+    return "implicit_wgmma";
+  return suits_winograd ? "winograd" : "fused_f32";
 }
 
-Plan plan(const Conv& problem, const DeviceInfo& device) {
+/// Tensor cores sum in fp32 at no cost, so fp16 sums would only be less exact.
+Conv widened(Conv problem) {
+  problem.types = at_full_precision(problem.types);
+  return problem;
+}
+
+Plan plan(const Conv& asked, const DeviceInfo& device) {
+  const Conv problem = widened(asked);
   constexpr Start kStart = Start::dependent;
   const std::string_view path = choose(problem, device);
   if (path == "direct") return plan_direct(problem, device);
@@ -58,7 +85,7 @@ const Registration kRegistration(ConvKernel{.op = Op::conv, .name = "best", .pla
 std::string_view choose(const Conv& problem, const DeviceInfo& device) {
   if (needs_32_bit_geometry(problem)) return "direct";
   if (problem.types == Types::f32) return choose_for_f32(problem, device);
-  if (problem.types == Types::f16_acc16) return "fused_half2";
+  if (problem.types == Types::f16_acc16) return choose(widened(problem), device);
   if (needs_tensor_core_types(problem, device)) return "direct";
   const bool halo = !halo_wgmma_refusal(problem, device) && suits_halo(packed(problem), device);
   // It goes over the images again for every 16 filters.
@@ -71,4 +98,8 @@ std::string_view choose(const Conv& problem, const DeviceInfo& device) {
                                                                             : "implicit_wgmma";
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels
+
+tcbench::Plan tcbench::plan_best_conv(const Conv& problem, const DeviceInfo& device) {
+  return conv_kernels::plan(problem, device);
+}

@@ -3,7 +3,7 @@
 #include "kernels/kernel.h"
 #include "utils/element.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 
 /// Computes one output as the definition reads, in fp32, on either kind of device.
 struct Definition {
@@ -33,4 +33,4 @@ struct Definition {
   }
 };
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

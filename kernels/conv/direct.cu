@@ -5,7 +5,7 @@
 #include "kernels/each.cuh"
 #include "kernels/registry.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 const Registration kRegistration(ConvKernel{.op = Op::conv, .name = "direct", .plan = plan_direct});
@@ -18,4 +18,4 @@ Plan plan_direct(const Conv& problem, const DeviceInfo& /*device*/) {
   }};
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -3,7 +3,7 @@
 #include "kernels/each.cuh"
 #include "kernels/ptx/predicated.cuh"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 /// A thread writes eight channels of one folded pixel. Filters fold as images that have one window.
@@ -79,4 +79,4 @@ void fold(const Conv& problem, const Conv& target, const void* images, const voi
   fold_images(problem, target.images(), images, folded_images, dependent, stream);
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -8,7 +8,7 @@
 
 #include "utils/conv.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 
 /// The problem after folding, which has the same outputs, or the problem itself where that is
 /// better.
@@ -19,4 +19,4 @@ Conv folded(const Conv& problem);
 void fold(const Conv& problem, const Conv& target, const void* images, const void* filters,
           void* folded_images, void* folded_filters, bool dependent, cudaStream_t stream);
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -1,6 +1,6 @@
 #include "kernels/conv/geometry.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 
 Geometry::Geometry(const Conv& problem)
     : c(static_cast<int>(problem.c)),
@@ -22,4 +22,4 @@ Geometry::Geometry(const Conv& problem)
       out(problem.outputs().strides()),
       order(problem.layout, problem.n, p, q) {}
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

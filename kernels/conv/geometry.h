@@ -4,7 +4,7 @@
 
 #include "utils/conv.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 
 /// A position in the output, whatever the filter.
 struct Pixel {
@@ -74,4 +74,4 @@ struct Geometry {
   }
 };
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 
 HaloTiling halo_tiling(const Conv& problem) {
   HaloTiling best{};
@@ -29,4 +29,4 @@ bool suits_halo(const Conv& problem, const DeviceInfo& device) {
          tiles * ceil_div(problem.k, 64) >= device.sm_count;
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

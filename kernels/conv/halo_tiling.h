@@ -5,7 +5,7 @@
 #include "utils/conv.h"
 #include "utils/device_info.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 
 struct HaloTiling {
   static constexpr int kMostTaps = 9;
@@ -23,4 +23,4 @@ HaloTiling halo_tiling(const Conv& problem);
 /// Whether the tiles are full enough, and so many that they repay loading all weights first.
 bool suits_halo(const Conv& problem, const DeviceInfo& device);
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

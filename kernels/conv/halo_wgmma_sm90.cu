@@ -14,11 +14,11 @@
 #include "kernels/conv/staging.h"
 #include "kernels/registry.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
-using gemm::kLineBytes;
-using gemm::kPanelBytes;
+using gemm_kernels::kLineBytes;
+using gemm_kernels::kPanelBytes;
 
 constexpr int kThreads = 2 * kWarpgroupSize;
 constexpr int kInputBytes = HaloTiling::kMostLines * kLineBytes;
@@ -37,7 +37,7 @@ struct Arguments {
 
 template <class T>
 __global__ void __launch_bounds__(kThreads, 1) halo_wgmma(const __grid_constant__ Arguments args) {
-  extern __shared__ __align__(gemm::kTileAlignment) float memory[];
+  extern __shared__ __align__(gemm_kernels::kTileAlignment) float memory[];
   const Geometry& shape = args.shape;
   const HaloTiling& tiling = args.tiling;
   // A shuffle tells the compiler that the value is the same in all lanes.
@@ -82,8 +82,8 @@ __global__ void __launch_bounds__(kThreads, 1) halo_wgmma(const __grid_constant_
     if (tile >= gridDim.x) own_turn.sync();
 #pragma unroll 1
     for (int tap = 0, s = 0, line = 0; tap < shape.r * shape.s; ++tap) {
-      gemm::StepProduct<T, true, true>{}(sums, inputs + (line + s) * kLineBytes,
-                                         weights + tap * kPanelBytes, tap > 0);
+      gemm_kernels::StepProduct<T, true, true>{}(sums, inputs + (line + s) * kLineBytes,
+                                                 weights + tap * kPanelBytes, tap > 0);
       wgmma_wait<1>();
       if (++s == shape.s) s = 0, line += tiling.pitch;
     }
@@ -126,14 +126,15 @@ Plan plan_halo_wgmma(const Conv& problem, const DeviceInfo& device, Start start)
         tiling,
         PixelOrder(Layout::nhwc, read.n, tiling.tiles_down, tiling.tiles_across),
         tiles,
-        make_tensor_map(tensors.images, 2,
+        make_tensor_map(tensors.images, Element::f16,
                         {{read.c, 1, 64},
                          {read.w, shape.image.w, tiling.pitch},
                          {read.h, shape.image.h, tiling.rows + shape.r - 1},
                          {read.n, shape.image.n, 1}}),
-        make_tensor_map(tensors.filters, 2, {{read.depth(), 1, 64}, {read.k, read.depth(), 64}}),
+        make_tensor_map(tensors.filters, Element::f16,
+                        {{read.depth(), 1, 64}, {read.k, read.depth(), 64}}),
         make_tensor_map(
-            tensors.out.data, 2,
+            tensors.out.data, Element::f16,
             {{read.k, 1, 64}, {shape.q, read.k, tiling.cols}, {read.n * shape.p, shape.out.h, 1}})};
     launch(kernel,
            {.grid = grid,
@@ -145,4 +146,4 @@ Plan plan_halo_wgmma(const Conv& problem, const DeviceInfo& device, Start start)
   return plan_staged(problem, device, {true, 1, start}, convolve);
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -7,11 +7,11 @@
 #include "kernels/gemm/swizzled_tile.cuh"
 #include "kernels/registry.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
-using gemm::kLineBytes;
-using gemm::kStepDepth;
+using gemm_kernels::kLineBytes;
+using gemm_kernels::kStepDepth;
 
 constexpr int kThreads = 256, kWarpSide = 32;
 constexpr int kPixels = 128, kFilters = 64;
@@ -20,7 +20,7 @@ constexpr int kLinesPerPass = kThreads / 8;
 struct Arguments {
   Geometry shape;
   TapOrder taps;
-  gemm::Schedule schedule;
+  gemm_kernels::Schedule schedule;
   Element element;
   Tensors tensors;
 };
@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(kThreads, 2)
   constexpr int kWindows = kPixels / kLinesPerPass, kPackets = (kPixels + kFilters) / kLinesPerPass;
   __shared__ alignas(128) std::byte tiles[2][(kPixels + kFilters) * kLineBytes];
   const Geometry& shape = args.shape;
-  const gemm::Work work = args.schedule[blockIdx.x];
+  const gemm_kernels::Work work = args.schedule[blockIdx.x];
   const int first_pixel = work.tile_m * kPixels, first_filter = work.tile_n * kFilters;
   const int line = threadIdx.x / 8, packet = threadIdx.x % 8;
 
@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(kThreads, 2)
   const auto multiply = [&]<class T>(T, uint32_t stage) {
 #pragma unroll
     for (int k = 0; k < kStepDepth; k += 16) {
-      gemm::WarpFragments<T, true, true, kWarpSide> fragments;
+      gemm_kernels::WarpFragments<T, true, true, kWarpSide> fragments;
       fragments.load(stage + fragments.a_offset(row),
                      stage + kPixels * kLineBytes + fragments.b_offset(col), k);
       fragments.multiply(sums, [](int) {});
@@ -85,14 +85,15 @@ __global__ void __launch_bounds__(kThreads, 2)
 #pragma unroll
     for (int i = 0; i < kPackets; ++i) {
       *reinterpret_cast<Packet<half>*>(
-          tiles[step % 2] + gemm::swizzled_offset(i * kLinesPerPass + line, packet)) = packets[i];
+          tiles[step % 2] + gemm_kernels::swizzled_offset(i * kLinesPerPass + line, packet)) =
+          packets[i];
     }
     __syncthreads();
   }
   allow_next_kernel();
-  store_warp_tile<1>(shape, args.tensors.out, first_pixel + row, first_filter + col, work.split,
-                     sums,
-                     reinterpret_cast<float*>(tiles[work.steps % 2] + warp * gemm::kPatchBytes));
+  store_warp_tile<1>(
+      shape, args.tensors.out, first_pixel + row, first_filter + col, work.split, sums,
+      reinterpret_cast<float*>(tiles[work.steps % 2] + warp * gemm_kernels::kPatchBytes));
 }
 
 const Registration kRegistration(path_kernel("implicit_mma", implicit_mma_refusal,
@@ -102,7 +103,7 @@ const Registration kRegistration(path_kernel("implicit_mma", implicit_mma_refusa
 
 Plan plan_implicit_mma(const Conv& problem, const DeviceInfo& device, Start start) {
   const Conv read = packed(problem);
-  const gemm::Schedule schedule =
+  const gemm_kernels::Schedule schedule =
       filling_schedule(read, {kPixels, kFilters, kStepDepth}, 2 * device.sm_count);
   return plan_staged(
       problem, device, {true, schedule.splits, start},
@@ -114,4 +115,4 @@ Plan plan_implicit_mma(const Conv& problem, const DeviceInfo& device, Start star
       });
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -5,30 +5,12 @@
 
 #include "kernels/conv/staging.h"
 
-namespace tcbench::conv {
-namespace {
+namespace tcbench::conv_kernels {
+using gemm_kernels::Schedule;
+using gemm_kernels::Tiling;
 
-using gemm::Schedule;
-using gemm::Tiling;
-
-/// The terms are those of GEMM's cost model.
-double predicted_microseconds(const Conv& problem, const DeviceInfo& device, const Tiling& tiling) {
-  const Schedule schedule = cluster_schedule(problem, tiling);
-  const int clusters = gemm::launched_clusters(schedule, device, tiling);
-  const int blocks = clusters * tiling.cluster(), tile = tiling.rows * tiling.cols;
-  const double from_l2 = 1.0 * tiling.rows / tiling.cluster_n + tiling.cols;
-  const double loads = 0.03 + 3.3e-4 * (tiling.rows + tiling.cols) + 8e-6 * blocks * from_l2;
-  const double step = std::hypot(1.32e-5 * tile, loads);
-  const double store = 0.3 + tile * (tma_can_store(problem) && schedule.splits == 1 ? 4e-5 : 1e-4);
-  const auto outputs = static_cast<double>(problem.outputs().count());
-  const double reduction = schedule.splits == 1 ? 0 : 1.8 + 1.6e-6 * schedule.splits * outputs;
-  const auto waves = static_cast<double>(ceil_div(schedule.count(), clusters));
-  return waves * (schedule.steps_per_split * step + store) + reduction;
-}
-
-}  // namespace
-
-Schedule filling_schedule(const Conv& problem, const gemm::TileShape& tile, int wanted_blocks) {
+Schedule filling_schedule(const Conv& problem, const gemm_kernels::TileShape& tile,
+                          int wanted_blocks) {
   const int64_t down = ceil_div(problem.pixels(), tile.rows),
                 across = ceil_div(problem.k, tile.cols);
   const int64_t steps = ceil_div(problem.depth(), tile.depth);
@@ -45,15 +27,19 @@ bool tma_can_store(const Conv& problem) {
 Schedule cluster_schedule(const Conv& problem, const Tiling& tiling) {
   const Conv read = packed(problem);
   return {ceil_div(problem.pixels(), tiling.rows),
-          ceil_div(problem.k, int64_t{tiling.cols} * tiling.cluster_n), 1,
-          ceil_div(read.c, gemm::kStepDepth) * read.r * read.s, tiling.splits};
+          ceil_div(problem.k, int64_t{tiling.cols} * tiling.cluster_n),
+          1,
+          ceil_div(read.c, gemm_kernels::kStepDepth) * read.r * read.s,
+          tiling.splits,
+          gemm_kernels::steps_per_group(problem.types)};
 }
 
-gemm::SharedLayout shared_layout(const DeviceInfo& device, const Tiling& tiling) {
-  gemm::SharedLayout layout{};
+gemm_kernels::SharedLayout shared_layout(const DeviceInfo& device, const Tiling& tiling) {
+  gemm_kernels::SharedLayout layout{};
   layout.a_lines = tiling.rows;
   layout.b_lines = tiling.cols;
-  const int fixed = gemm::SharedLayout::kBarrierBytes + tiling.cols / 64 * kStoreBytesPerConsumer;
+  const int fixed =
+      gemm_kernels::SharedLayout::kBarrierBytes + tiling.cols / 64 * kStoreBytesPerConsumer;
   layout.stages = static_cast<int>(device.shared_bytes_per_block - fixed) / layout.stage_bytes();
   layout.bytes = fixed + layout.stages * layout.stage_bytes();
   return layout;
@@ -63,6 +49,7 @@ std::vector<Tiling> candidate_tilings(const Conv& problem, const DeviceInfo& dev
   std::vector<Tiling> tilings;
   for (const int rows : {64, 128, 192, 256}) {
     for (const int cols : {64, 128}) {
+      if (problem.types == Types::f32 && !gemm_kernels::has_tile_rows(Types::f32, rows)) continue;
       if (rows - 64 >= problem.pixels() || cols - 64 >= problem.k) continue;
       // Blocks may share their windows. Sharing the filters only made them wait for each other.
       for (int cluster = 1; cluster <= (problem.k > cols ? 2 : 1); ++cluster) {
@@ -82,10 +69,26 @@ std::vector<Tiling> candidate_tilings(const Conv& problem, const DeviceInfo& dev
   return tilings;
 }
 
+/// The terms are those of GEMM's cost model.
+double predicted_microseconds(const Conv& problem, const DeviceInfo& device, const Tiling& tiling) {
+  const Schedule schedule = cluster_schedule(problem, tiling);
+  const int clusters = gemm_kernels::launched_clusters(schedule, device, tiling);
+  const int blocks = clusters * tiling.cluster(), tile = tiling.rows * tiling.cols;
+  const double from_l2 = 1.0 * tiling.rows / tiling.cluster_n + tiling.cols;
+  const double loads = 0.03 + 3.3e-4 * (tiling.rows + tiling.cols) + 8e-6 * blocks * from_l2;
+  const double step = std::hypot(
+      1.32e-5 * tile * (problem.types == Types::f32 ? kPieceProducts / kPieces : 1), loads);
+  const double store = 0.3 + tile * (tma_can_store(problem) && schedule.splits == 1 ? 4e-5 : 1e-4);
+  const auto outputs = static_cast<double>(problem.outputs().count());
+  const double reduction = schedule.splits == 1 ? 0 : 1.8 + 1.6e-6 * schedule.splits * outputs;
+  const auto waves = static_cast<double>(ceil_div(schedule.count(), clusters));
+  return waves * (schedule.steps_per_split * step + store) + reduction;
+}
+
 Tiling cheapest_tiling(const Conv& problem, const DeviceInfo& device) {
   return std::ranges::min(candidate_tilings(problem, device), {}, [&](const Tiling& tiling) {
     return predicted_microseconds(problem, device, tiling);
   });
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -4,7 +4,7 @@
 #include "kernels/each.cuh"
 #include "utils/element.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 /// Batch, channels or pixels: no layout parts a tensor's rows from its columns.
@@ -94,4 +94,4 @@ void convert_layout(const Conversion& conversion, Processor processor, cudaStrea
        : convert<uint16_t, uint16_t>)(conversion, processor, stream, dependent);
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -5,7 +5,7 @@
 #include "utils/conv.h"
 #include "utils/device_info.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 
 struct Conversion {
   TensorShape from;
@@ -21,4 +21,4 @@ struct Conversion {
 void convert_layout(const Conversion& conversion, Processor processor,
                     cudaStream_t stream = nullptr, bool dependent = false);
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -15,7 +15,7 @@
 #include "kernels/conv/paths.h"
 #include "kernels/registry.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 using namespace band;
@@ -142,4 +142,4 @@ Plan plan_mma_few_channels(const Conv& problem, const DeviceInfo& device, Start 
   return plan_staged(problem, device, {.start = start}, convolve);
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -5,7 +5,7 @@
 #include "kernels/conv/geometry.h"
 #include "kernels/gemm/output.cuh"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 
 /// Where the filters are contiguous and aligned, two lanes write a pixel's 16.
 template <class T>
@@ -19,7 +19,8 @@ __device__ void store_by_pixel(const Geometry& shape, T* out, int first_pixel, i
   for (int pixel = threadIdx.x % kWarpSize / 2, pass = 0; pass < 2; ++pass, pixel += 16) {
     Eight eight;
 #pragma unroll
-    for (int i = 0; i < 8; ++i) eight.values[i] = T(patch[gemm::patch_index(pixel, filter + i)]);
+    for (int i = 0; i < 8; ++i)
+      eight.values[i] = T(patch[gemm_kernels::patch_index(pixel, filter + i)]);
     if (first_pixel + pixel < shape.pixels && first_filter + filter < shape.k)
       *reinterpret_cast<Eight*>(out + int64_t{first_pixel + pixel} * shape.k + first_filter +
                                 filter) = eight;
@@ -28,34 +29,36 @@ __device__ void store_by_pixel(const Geometry& shape, T* out, int first_pixel, i
 
 /// Stores a warp's sums: patches of 32 pixels by 16 filters, `PatchesAcross` along the pixels.
 template <int PatchesAcross, int Count>
-__device__ void store_warp_tile(const Geometry& shape, const gemm::Output& out, int first_pixel,
-                                int first_filter, int split, const float (&sums)[Count],
-                                float* patch) {
+__device__ void store_warp_tile(const Geometry& shape, const gemm_kernels::Output& out,
+                                int first_pixel, int first_filter, int split,
+                                const float (&sums)[Count], float* patch) {
   const int lane = threadIdx.x % kWarpSize;
   // Not unrolled, to keep the code short; the inner loop turns `current` into a constant.
 #pragma unroll 1
   for (int current = 0; current < Count / 16; ++current) {
-    const int pixel = first_pixel + current % PatchesAcross * gemm::kPatchRows;
-    const int filter = first_filter + current / PatchesAcross * gemm::kPatchCols;
+    const int pixel = first_pixel + current % PatchesAcross * gemm_kernels::kPatchRows;
+    const int filter = first_filter + current / PatchesAcross * gemm_kernels::kPatchCols;
     if (pixel >= shape.pixels || filter >= shape.k) continue;
     __syncwarp();
 #pragma unroll
     for (int i = 0; i < Count / 16; ++i) {
-      if (i == current) gemm::stage_patch(patch, sums + 16 * i);
+      if (i == current) gemm_kernels::stage_patch(patch, sums + 16 * i);
     }
     __syncwarp();
     if (shape.out.c == 1 && shape.k % 8 == 0) {
-      gemm::with_output_type(out, [&]<class T>(T) {
+      gemm_kernels::with_output_type(out, [&]<class T>(T) {
         store_by_pixel(shape, static_cast<T*>(out.data) + split * out.ld, pixel, filter, patch);
       });
       continue;
     }
-    float across[gemm::kPatchCols];
+    float across[gemm_kernels::kPatchCols];
 #pragma unroll
-    for (int i = 0; i < gemm::kPatchCols; ++i) across[i] = patch[gemm::patch_index(lane, i)];
-    gemm::store_series(out, split * out.ld + shape.output_of(pixel + lane) + filter * shape.out.c,
-                       shape.out.c, pixel + lane < shape.pixels ? shape.k - filter : 0, across);
+    for (int i = 0; i < gemm_kernels::kPatchCols; ++i)
+      across[i] = patch[gemm_kernels::patch_index(lane, i)];
+    gemm_kernels::store_series(
+        out, split * out.ld + shape.output_of(pixel + lane) + filter * shape.out.c, shape.out.c,
+        pixel + lane < shape.pixels ? shape.k - filter : 0, across);
   }
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -8,7 +8,7 @@
 #include "kernels/registry.h"
 #include "utils/text.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 Refusal needs_few_channels(const Conv& problem) {
@@ -77,7 +77,8 @@ Refusal implicit_wgmma_refusal(const Conv& problem, const DeviceInfo& device) {
       std::max(problem.stride_h, problem.stride_w) > 8) {
     return "takes filters and padding up to 127, and strides up to 8, only";
   }
-  return implicit_mma_refusal(problem, device);
+  return problem.types == Types::f32 ? needs_32_bit_geometry(packed(problem))
+                                     : implicit_mma_refusal(problem, device);
 }
 
 Refusal halo_wgmma_refusal(const Conv& problem, const DeviceInfo& device) {
@@ -101,4 +102,4 @@ ConvKernel path_kernel(const char* name, decltype(ConvKernel::supports) refusal,
           }};
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

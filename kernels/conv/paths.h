@@ -6,7 +6,7 @@
 #include "kernels/kernel.h"
 #include "kernels/start.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 
 Plan plan_direct(const Conv& problem, const DeviceInfo& device);
 Plan plan_fused(const Conv& problem, const DeviceInfo& device, Start start);
@@ -14,8 +14,8 @@ Plan plan_winograd(const Conv& problem, const DeviceInfo& device, Start start);
 Plan plan_simt_few_channels(const Conv& problem, const DeviceInfo& device, Start start);
 Plan plan_mma_few_channels(const Conv& problem, const DeviceInfo& device, Start start);
 Plan plan_implicit_mma(const Conv& problem, const DeviceInfo& device, Start start);
-Plan plan_implicit_wgmma(const Conv& problem, const DeviceInfo& device, const gemm::Tiling& tiling,
-                         Start start);
+Plan plan_implicit_wgmma(const Conv& problem, const DeviceInfo& device,
+                         const gemm_kernels::Tiling& tiling, Start start);
 Plan plan_halo_wgmma(const Conv& problem, const DeviceInfo& device, Start start);
 
 /// What every kernel but `direct` and the unrolling ones asks.
@@ -37,4 +37,4 @@ ConvKernel path_kernel(const char* name, decltype(ConvKernel::supports) refusal,
 /// The name of the kernel that `best` runs.
 std::string_view choose(const Conv& problem, const DeviceInfo& device);
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

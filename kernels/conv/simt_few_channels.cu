@@ -10,7 +10,7 @@
 #include "kernels/ptx/predicated.cuh"
 #include "kernels/registry.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 constexpr int kThreads = 128;
@@ -181,4 +181,4 @@ Plan plan_simt_few_channels(const Conv& problem, const DeviceInfo& device, Start
                      });
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -5,10 +5,10 @@
 #include "kernels/conv/geometry.h"
 #include "kernels/gemm/product.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 
 /// The tensor-core kernels read nhwc in 16-byte packets. This is the problem as they get it,
-/// folded where that pays.
+/// folded where that pays, and for f32 with three bf16 pieces of each channel.
 Conv packed(const Conv& problem);
 /// Its geometry, with the outputs where `problem` wants them.
 Geometry packed_geometry(const Conv& problem);
@@ -16,7 +16,7 @@ Geometry packed_geometry(const Conv& problem);
 struct Tensors {
   const void* images;
   const void* filters;
-  gemm::Output out;  ///< One column, or one for each split.
+  gemm_kernels::Output out;  ///< One column, or one for each split.
 };
 
 /// Enqueues the kernel that convolves. `dependent` asks for a dependent launch.
@@ -31,4 +31,4 @@ struct Needs {
 Plan plan_staged(const Conv& problem, const DeviceInfo& device, const Needs& needs,
                  Convolve convolve);
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

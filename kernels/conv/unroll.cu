@@ -3,7 +3,7 @@
 #include "kernels/each.cuh"
 #include "utils/element.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 constexpr int64_t kPieceBytes = int64_t{512} << 20;
@@ -123,4 +123,4 @@ Plan plan_unrolled(const Conv& problem, Element factor, const PlanProduct& plan_
   return {run, bytes};
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

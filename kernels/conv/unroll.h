@@ -6,7 +6,7 @@
 
 #include "kernels/kernel.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 
 /// Plans one piece's product: unrolled windows times filters, into fp32.
 using PlanProduct = std::function<Plan(const Matmul&)>;
@@ -15,4 +15,4 @@ using PlanProduct = std::function<Plan(const Matmul&)>;
 /// With `factor` other than the inputs' type, both matrices are converted before the product.
 Plan plan_unrolled(const Conv& problem, Element factor, const PlanProduct& plan_product);
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

@@ -5,7 +5,7 @@
 #include "kernels/vendor/blas.h"
 #include "kernels/vendor/cudnn.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 Refusal supports(const Conv& problem, const DeviceInfo& device) {
@@ -24,4 +24,4 @@ const Registration kRegistration(ConvKernel{
     .plan = plan});
 
 }  // namespace
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

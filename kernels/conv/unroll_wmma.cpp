@@ -5,12 +5,12 @@
 #include "kernels/gemm/rungs.h"
 #include "kernels/registry.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 Plan plan(const Conv& problem, const DeviceInfo& device) {
   return plan_unrolled(problem, info(problem.types).factor, [&](const Matmul& product) {
-    return gemm::plan_wmma_shared(product, device);
+    return gemm_kernels::plan_wmma_shared(product, device);
   });
 }
 
@@ -18,4 +18,4 @@ const Registration kRegistration(ConvKernel{
     .op = Op::conv, .name = "unroll_wmma", .supports = needs_tensor_core_types, .plan = plan});
 
 }  // namespace
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

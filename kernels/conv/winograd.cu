@@ -11,7 +11,7 @@
 #include "kernels/ptx/shared.cuh"
 #include "kernels/registry.h"
 
-namespace tcbench::conv {
+namespace tcbench::conv_kernels {
 namespace {
 
 using namespace winograd;
@@ -173,4 +173,4 @@ Plan plan_winograd(const Conv& problem, const DeviceInfo& device, Start start) {
   return {.run = run, .workspace_bytes = weights * int64_t{sizeof(float)}, .transforms = true};
 }
 
-}  // namespace tcbench::conv
+}  // namespace tcbench::conv_kernels

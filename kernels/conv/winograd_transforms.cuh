@@ -8,7 +8,7 @@
 #include "kernels/ptx/gather.cuh"
 #include "kernels/ptx/predicated.cuh"
 
-namespace tcbench::conv::winograd {
+namespace tcbench::conv_kernels::winograd {
 
 inline constexpr int kThreads = 256;
 inline constexpr int kElements = 16;
@@ -173,4 +173,4 @@ __device__ inline void store_tiles(const Arguments& args, Exchange& exchange, in
   }
 }
 
-}  // namespace tcbench::conv::winograd
+}  // namespace tcbench::conv_kernels::winograd

@@ -17,6 +17,7 @@ void multiply(const Matmul& problem, const Operands& operands) {
   const auto* a = static_cast<const T*>(operands.a);
   const auto* b = static_cast<const T*>(operands.b);
   const Epilogue epilogue(problem, operands.out);
+  const float scale = operands.scales.product();
   for (int64_t first = 0; first < problem.m; first += kBlockRows) {
     const int64_t rows = std::min(kBlockRows, problem.m - first);
     for (int64_t col = 0; col < problem.n; ++col) {
@@ -27,13 +28,14 @@ void multiply(const Matmul& problem, const Operands& operands) {
           sums[i] += static_cast<float>(a[problem.a_index(first + i, k)]) * factor;
         }
       }
-      for (int64_t i = 0; i < rows; ++i) epilogue.store(col * problem.ldc + first + i, sums[i]);
+      for (int64_t i = 0; i < rows; ++i)
+        epilogue.store(col * problem.ldc + first + i, sums[i] * scale);
     }
   }
 }
 
 Plan plan(const Matmul& problem, const DeviceInfo& /*device*/) {
-  const auto function = with_type(problem.input(), []<class T>(T) { return &multiply<T>; });
+  const auto function = with_any_type(problem.input(), []<class T>(T) { return &multiply<T>; });
   return {.run = [=](const Operands& operands, cudaStream_t) { function(problem, operands); }};
 }
 

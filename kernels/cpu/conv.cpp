@@ -7,7 +7,7 @@ namespace tcbench::cpu {
 namespace {
 
 void convolve_by_output(const Conv& problem, const Operands& operands) {
-  const conv::Definition definition{problem, operands};
+  const conv_kernels::Definition definition{problem, operands};
   for (int64_t i = 0; i < definition.outputs.count(); ++i) definition(i);
 }
 

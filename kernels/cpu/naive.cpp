@@ -16,7 +16,7 @@ void multiply(const Matmul& problem, const Operands& operands) {
         sum += load_element(input, operands.a, problem.a_index(row, k)) *
                load_element(input, operands.b, problem.b_index(k, col));
       }
-      epilogue.store(col * problem.ldc + row, sum);
+      epilogue.store(col * problem.ldc + row, sum * operands.scales.product());
     }
   }
 }

@@ -1,22 +1,39 @@
 // The dispatcher. Like GEMV's, it starts every call as a dependent launch.
 
+#include "kernels/best.h"
+
 #include "kernels/gemm/choice.h"
 #include "kernels/gemm/cost_model.h"
 #include "kernels/gemm/product.h"
 #include "kernels/gemm/rungs.h"
-#include "kernels/gemv/tuned.h"
 #include "kernels/registry.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
 using Path = Choice::Path;
 
-Plan plan(const Matmul& problem, const DeviceInfo& device) {
+/// Only wgmma has kernels for tf32 and for fp16 sums. The others are more exact than they need be.
+Matmul widened(Matmul problem) {
+  problem.types = at_full_precision(problem.types);
+  return problem;
+}
+
+/// For the types that have only the persistent kernel and rung 1.
+Choice choose_wgmma_or_simt(const Matmul& problem, const DeviceInfo& device) {
+  if (persistent_refusal(problem, device)) return {Path::simt};
+  const Tiling tiling = *cheapest_tiling(problem, device);
+  if (simt_microseconds(problem, device) < predicted_microseconds(problem, device, tiling))
+    return {Path::simt};
+  return {Path::wgmma, tiling};
+}
+
+Plan plan(const Matmul& asked, const DeviceInfo& device) {
   constexpr Start kStart = Start::dependent;
-  const auto [path, tiling] = choose(problem, device);
-  if (path == Path::gemv)
-    return gemv::plan_simt(problem, device, gemv::simt_partition(problem, device), kStart);
+  const auto [path, tiling] = choose(asked, device);
+  if (path == Path::tf32_registers) return plan_tf32_registers(asked, device, kStart);
+  const Matmul problem = path == Path::wgmma ? asked : widened(asked);
+  if (path == Path::gemv) return plan_best_gemv(problem, device);
   if (path == Path::simt) return plan_simt(problem, device, kStart);
   if (path == Path::mma_pipelined) return plan_mma_pipelined(problem, device, kStart);
   if (path == Path::mma_unaligned)
@@ -30,13 +47,16 @@ const Registration kRegistration(MatmulKernel{.op = Op::gemm, .name = "best", .p
 }  // namespace
 
 Choice choose(const Matmul& problem, const DeviceInfo& device) {
-  if (problem.n == 1 && (!problem.trans_b || problem.ldb == 1)) return {Path::gemv};
-  if (needs_tensor_core_inputs(problem, device)) return {Path::simt};
-  if (suits_mma_skinny(problem, device)) return {Path::mma_skinny};
+  if (problem.n == 1 && (!problem.trans_b || problem.ldb == 1) && problem.input() != Element::e4m3)
+    return {Path::gemv};
+  if (!tf32_registers_refusal(problem, device)) return {Path::tf32_registers};
+  if (suits_mma_skinny(widened(problem), device)) return {Path::mma_skinny};
+  if (needs_tensor_core_inputs(widened(problem), device))
+    return choose_wgmma_or_simt(problem, device);
 
   const UnalignedChoice unaligned = cheapest_unaligned(problem, device);
   const Choice without_repacking{Path::mma_unaligned, {.splits = unaligned.splits}};
-  if (!needs_hopper(problem, device)) {
+  if (!persistent_refusal(problem, device)) {
     const Tiling tiling = *cheapest_tiling(problem, device);
     const bool repacks =
         needs_repacking(problem, problem.a()) || needs_repacking(problem, problem.b());
@@ -45,8 +65,13 @@ Choice choose(const Matmul& problem, const DeviceInfo& device) {
     return {Path::wgmma, tiling};
   }
   const bool fills_large_tiles = std::min(problem.m, problem.n) > kUnalignedTile.rows;
-  if (fills_large_tiles && !mma_pipelined_refusal(problem, device)) return {Path::mma_pipelined};
+  if (fills_large_tiles && !mma_pipelined_refusal(widened(problem), device))
+    return {Path::mma_pipelined};
   return without_repacking;
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels
+
+tcbench::Plan tcbench::plan_best_gemm(const Matmul& problem, const DeviceInfo& device) {
+  return gemm_kernels::plan(problem, device);
+}

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "kernels/gemm/product.h"
 
@@ -10,7 +11,7 @@
 // configurations of some 500 problems: the headline ones, and random ones other than the `random`
 // suite's. They serve to rank; as predictions of time they are rough.
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
 constexpr std::array kSplitCounts{1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256};
@@ -35,30 +36,51 @@ double reduction_time(const Matmul& problem, int splits) {
 
 double repacking_time(const Matmul& problem) {
   double bytes = 0;
-  for (const MatrixShape& input : {problem.a(), problem.b()}) {
-    if (needs_repacking(problem, input)) bytes += input.bytes();
+  for (const Input& input : inputs_of(problem)) {
+    if (as_read(problem, input).padded)
+      bytes += real(input.extent * input.depth * size_of(problem.input()));
   }
-  return bytes == 0 ? 0 : 0.868 + 5.39e-7 * bytes;
+  return bytes == 0 ? 0 : 0.868 + 5.39e-7 * bytes * (problem.types == Types::f32 ? 1.75 : 1);
 }
 
 /// What TMA pays for one line of a tile that straddles sectors or the input's edge.
-double line_penalty(const Matmul& problem, const MatrixShape& input) {
-  const bool repacked = needs_repacking(problem, input);
-  const int64_t ld = repacked ? repacked_ld(input.rows) : input.ld,
-                length = repacked ? ld : input.rows;
-  return (ld % 64 != 0 ? 4.46e-5 : 0) + (ld % 16 != 0 ? 9.98e-4 : 0) +
-         (length % 64 != 0 ? 2.54e-3 / real(ceil_div(length, 64)) : 0);
+double line_penalty(const Matmul& problem, const Input& stored) {
+  const Input input = as_read(problem, stored);
+  const int size = size_of(element_as_read(problem.types));
+  const int64_t ld = input.ld * size, length = input.padded ? ld : input.length() * size;
+  return (ld % kLineBytes != 0 ? 4.46e-5 : 0) + (ld % 32 != 0 ? 9.98e-4 : 0) +
+         (length % kLineBytes != 0 ? 2.54e-3 / real(ceil_div(length, kLineBytes)) : 0);
+}
+
+/// One short wave of middling blocks reads whole lines so much in step that a cluster saves it
+/// nothing. With more steps, the blocks drift apart.
+bool reads_in_step(const Matmul& problem, const Tiling& tiling, const SharedLayout& layout,
+                   int64_t waves) {
+  const auto [a, b] = inputs_of(problem);
+  return waves == 1 && tiling.splits == 1 && steps_of(problem) <= 16 && problem.n > 64 &&
+         layout.has_middling_steps() && repacking_time(problem) == 0 &&
+         line_penalty(problem, a) + line_penalty(problem, b) == 0;
 }
 
 double step_time(const Matmul& problem, const Tiling& tiling, const SharedLayout& layout,
-                 int blocks) {
-  const double products = 1.32e-5 * (tiling.rows + 0.25) * tiling.cols;
-  const auto load = [&](const MatrixShape& input, int lines, int64_t extent, int sharers) {
-    const double from_l2 = 8.03e-6 * blocks * real(std::min<int64_t>(lines, extent));
-    return 3.28e-4 * lines + (from_l2 + lines * line_penalty(problem, input)) / sharers;
+                 int blocks, int64_t waves) {
+  const bool is_thin = problem.n <= 64;
+  // A lone consumer cannot keep the tensor cores busy on a tall tile.
+  const double tall = tiling.rows > 128 ? 1.25 : tiling.rows == 128 && problem.trans_a ? 1.04 : 1;
+  const double lone = tiling.cols == 64 && !is_thin ? tall : 1;
+  const double products = 1.32e-5 * (tiling.rows + 0.25) * tiling.cols * lone *
+                          (problem.types == Types::f32 ? kPieceProducts / kPieces : 1);
+  const auto [a, b] = inputs_of(problem);
+  const bool in_step = reads_in_step(problem, tiling, layout, waves);
+  const auto load = [&](const Input& input, int lines, int sharers) {
+    const double from_l2 = 8.03e-6 * blocks * real(std::min<int64_t>(lines, input.extent));
+    return 3.28e-4 * lines +
+           (from_l2 + lines * line_penalty(problem, input)) / (in_step ? 1.5 : sharers);
   };
-  const double loads = 0.0292 + load(problem.a(), layout.a_lines, problem.m, tiling.cluster_n) +
-                       load(problem.b(), layout.b_lines, problem.n, tiling.cluster_m);
+  // Blocks that share B wait for each other more than those that share A.
+  const double waiting = (in_step ? tiling.cluster() : tiling.cluster_m) > 1 && !is_thin ? 0.02 : 0;
+  const double loads = waiting + 0.0292 + load(a, layout.a_lines, tiling.cluster_n) +
+                       load(b, layout.b_lines, tiling.cluster_m);
   return std::hypot(products, loads);
 }
 
@@ -74,8 +96,8 @@ double store_time(const Matmul& problem, const Tiling& tiling, int splits) {
 
 double memory_time(const Matmul& problem, const DeviceInfo& device, int blocks, int64_t waves) {
   // The blocks of a few long waves end unevenly.
-  const double bytes =
-      (input_bytes(problem) * kPerDramByte + write_time(problem)) * (waves < 4 ? 1.065 : 1);
+  const double uneven = waves < 4 ? 0.065 : problem.n <= 64 ? 0.15 / real(waves) : 0;
+  const double bytes = (input_bytes(problem) * kPerDramByte + write_time(problem)) * (1 + uneven);
   // Half the SMs can stream a thin problem while the next call's blocks get ready on the other
   // half.
   const bool takes_half = 2 * blocks <= device.sm_count && 20 * blocks >= 9 * device.sm_count;
@@ -88,9 +110,11 @@ double memory_time(const Matmul& problem, const DeviceInfo& device, int blocks, 
 
 std::vector<Tiling> candidate_tilings(const Matmul& problem, const DeviceInfo& device) {
   std::vector<Tiling> tilings;
-  for (int rows = kTileRowsStep; rows <= kMostTileRows; rows += kTileRowsStep) {
+  for (int rows = kTileRowsStep, smaller = 0; rows <= kMostTileRows; rows += kTileRowsStep) {
+    if (!has_tile_rows(problem.types, rows)) continue;
+    if (std::exchange(smaller, rows) >= problem.m) break;
     for (const int cols : {64, 128}) {
-      if (rows - kTileRowsStep >= problem.m || (cols > 64 && problem.n <= 64)) continue;
+      if (cols > 64 && problem.n <= 64) continue;
       for (const auto& [cluster_m, cluster_n] : {std::pair{1, 1}, {2, 1}, {1, 2}}) {
         if ((cluster_m > 1 && problem.m <= rows) || (cluster_n > 1 && problem.n <= cols)) continue;
         for (const int splits : kSplitCounts) {
@@ -115,7 +139,7 @@ double predicted_microseconds(const Matmul& problem, const DeviceInfo& device,
   const int clusters = launched_clusters(schedule, device, tiling),
             blocks = clusters * tiling.cluster();
   const int64_t waves = ceil_div(schedule.count(), clusters);
-  const double tile = schedule.steps_per_split * step_time(problem, tiling, layout, blocks) +
+  const double tile = schedule.steps_per_split * step_time(problem, tiling, layout, blocks, waves) +
                       store_time(problem, tiling, schedule.splits);
   const double start = 0.628 + 2.35e-5 * layout.stage_bytes();
   // From a queue, the smaller the tiles, the closer their stores keep to C's order.
@@ -156,4 +180,14 @@ UnalignedChoice cheapest_unaligned(const Matmul& problem, const DeviceInfo& devi
   return cheapest;
 }
 
-}  // namespace tcbench::gemm
+double simt_microseconds(const Matmul& problem, const DeviceInfo& device) {
+  const Schedule schedule = filling_schedule(problem, {64, 64, 8}, 4 * device.sm_count);
+  const double per_sm = real(ceil_div(schedule.count(), device.sm_count)),
+               steps = schedule.steps_per_split;
+  const double blocks =
+      std::max(std::ceil(per_sm / 4) * steps * 0.8, per_sm * (steps * 0.27 + 0.6));
+  return 3.5 + overlapped(blocks, input_bytes(problem) * 4.77e-7 + write_time(problem)) +
+         reduction_time(problem, schedule.splits);
+}
+
+}  // namespace tcbench::gemm_kernels

@@ -1,13 +1,13 @@
 #pragma once
 
-// Predicts, on the host, how long each way of running a 16-bit GEMM takes.
+// Predicts, on the host, how long each way of running a GEMM takes.
 
 #include <functional>
 #include <optional>
 
 #include "kernels/gemm/tiling.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
 /// Every configuration of the persistent kernel that suits the problem.
 std::vector<Tiling> candidate_tilings(const Matmul& problem, const DeviceInfo& device);
@@ -27,4 +27,7 @@ struct UnalignedChoice {
 /// The best number of splits for the `mma_unaligned` kernel.
 UnalignedChoice cheapest_unaligned(const Matmul& problem, const DeviceInfo& device);
 
-}  // namespace tcbench::gemm
+/// Rung 1.
+double simt_microseconds(const Matmul& problem, const DeviceInfo& device);
+
+}  // namespace tcbench::gemm_kernels

@@ -8,7 +8,7 @@
 #include "kernels/gemm/variants.cuh"
 #include "kernels/registry.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
 [[maybe_unused]] constexpr int kWarpSide = 64;
@@ -167,9 +167,10 @@ Plan plan_mma_pipelined(const Matmul& problem, const DeviceInfo& device, Start s
   const int rows = rows_for(device.arch);
   const TileKernel kernel = pick_variant(
       problem, []<class T>(T, auto a, auto b) -> TileKernel { return mma_pipelined<T, a(), b()>; });
-  return plan_tiles(problem, device, {.aligned_inputs = true, .start = start}, kernel,
+  const Needs needs{.aligned_inputs = true, .start = start, .reader = Reader::threads};
+  return plan_tiles(problem, device, needs, kernel,
                     filling_schedule(problem, {rows, kCols, kStepDepth}, device.sm_count), rows,
                     stages_for(rows) * (rows + kCols) * kLineBytes);
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

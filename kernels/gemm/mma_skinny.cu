@@ -1,7 +1,7 @@
 // A specialist for decoding: layout tn with N up to 16. It is the GEMV kernel with tensor cores. A
 // short-lived block reads eight whole rows of A, so the card sweeps through memory in order, which
 // DRAM serves faster than the strided boxes of a tile. Lanes load 16 bytes straight into fragments;
-// that permutes K, alike in both inputs.
+// that permutes K, alike in both inputs. e4m3 is widened to fp16, which is exact.
 
 #include "kernels/gemm/output.cuh"
 #include "kernels/gemm/rungs.h"
@@ -9,23 +9,37 @@
 #include "kernels/ptx/packet.cuh"
 #include "kernels/registry.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
 constexpr int kRows = 8;
 constexpr int kMostWarps = 16;
-constexpr int kPacketsDepth = 32;  // The K that four lanes' packets cover.
+constexpr int kPacketsBytes = 4 * kPacketBytes;  // Of K, in four lanes' packets.
 constexpr int kInFlight = 4;
-constexpr int kWarpDepth = kInFlight * kPacketsDepth;
+constexpr int kWarpBytes = kInFlight * kPacketsBytes;
+
+/// A packet's 16-bit pair number `index`.
+template <class T>
+__device__ uint32_t pair_of(const Packet<T>& packet, int index) {
+  if constexpr (sizeof(T) == 2) {
+    return packet.words[index];
+  } else {
+    const auto bytes =
+        static_cast<__nv_fp8x2_storage_t>(packet.words[index / 2] >> (index % 2 * 16));
+    return __builtin_bit_cast(uint32_t, __nv_cvt_fp8x2_to_halfraw2(bytes, __NV_E4M3));
+  }
+}
 
 /// Covers up to 8 * Halves columns. The warps divide K.
 template <class T, int Halves>
 __global__ void __launch_bounds__(kMostWarps* kWarpSize, 2 / Halves) mma_skinny(Product product) {
+  using Factor = std::conditional_t<sizeof(T) == 1, half, T>;
+  constexpr int kPacketsDepth = kPacketsBytes / sizeof(T), kWarpDepth = kWarpBytes / sizeof(T);
   __shared__ float warp_sums[kMostWarps][kRows * 8 * Halves];
   const int warp = threadIdx.x / kWarpSize, warps = blockDim.x / kWarpSize;
   const int g = threadIdx.x % kWarpSize / 4, t = threadIdx.x % 4;
   const int64_t first_row = int64_t{blockIdx.x} * kRows;
-  const int first_k = warp * kWarpDepth + t * 8, depth = product.a.depth;
+  const int first_k = warp * kWarpDepth + t * Packet<T>::kSize, depth = product.a.depth;
 
   // Lanes past the last row or column repeat it; their sums are never stored.
   const auto line = [&](const Input& input, int64_t position) {
@@ -35,6 +49,7 @@ __global__ void __launch_bounds__(kMostWarps* kWarpSize, 2 / Halves) mma_skinny(
   const T* b[2] = {line(product.b, g), line(product.b, 8 + g)};
 
   wait_for_previous_kernel(a, misalignment(b[0]));
+  [[maybe_unused]] const float scale = sizeof(T) == 1 ? product.scales.product() : 1;
   float sums[4] = {};
 #pragma unroll 1
   for (int k = 0; k < depth; k += warps * kWarpDepth) {
@@ -55,10 +70,11 @@ __global__ void __launch_bounds__(kMostWarps* kWarpSize, 2 / Halves) mma_skinny(
 #pragma unroll
     for (int i = 0; i < kInFlight; ++i) {
 #pragma unroll
-      for (int w = 0; w < 4; w += 2) {
-        const auto &low = cols[i][0].words, &high = cols[i][1].words;
-        mma_16x8x16<T>(sums, {low[w], high[w], low[w + 1], high[w + 1]},
-                       {rows[i].words[w], rows[i].words[w + 1]});
+      for (int w = 0; w < Packet<T>::kSize / 2; w += 2) {
+        const auto high = [&](int index) { return Halves > 1 ? pair_of(cols[i][1], index) : 0; };
+        mma_16x8x16<Factor>(
+            sums, {pair_of(cols[i][0], w), high(w), pair_of(cols[i][0], w + 1), high(w + 1)},
+            {pair_of(rows[i], w), pair_of(rows[i], w + 1)});
       }
     }
   }
@@ -75,19 +91,23 @@ __global__ void __launch_bounds__(kMostWarps* kWarpSize, 2 / Halves) mma_skinny(
     float sum[1] = {};
 #pragma unroll 4
     for (int w = 0; w < warps; ++w) sum[0] += warp_sums[w][output];
+    if constexpr (sizeof(T) == 1) sum[0] *= scale;
     const int64_t row = first_row + output % kRows;
     store_series(product.c, product.c.index(row, output / kRows, 0), 1, row < product.c.m, sum);
   }
 }
 
+int64_t line_bytes(const Matmul& problem) { return problem.k * size_of(problem.input()); }
+
 Refusal supports(const Matmul& problem, const DeviceInfo& device) {
   if (!problem.trans_a || problem.trans_b || problem.n > 16)
     return "takes layout tn with N up to 16 only";
   if (needs_repacking(problem, problem.a()) || needs_repacking(problem, problem.b()) ||
-      problem.k % 8 != 0 || problem.k > 1 << 30) {
-    return "takes aligned inputs with K a multiple of 8 only";
+      line_bytes(problem) % kPacketBytes != 0 || problem.k > 1 << 30) {
+    return "takes aligned inputs with K a multiple of 16 bytes only";
   }
-  return needs_tensor_core_inputs(problem, device);
+  return problem.input() == Element::e4m3 ? std::nullopt
+                                          : needs_tensor_core_inputs(problem, device);
 }
 
 const Registration kRegistration(MatmulKernel{
@@ -103,19 +123,23 @@ const Registration kRegistration(MatmulKernel{
 bool suits_mma_skinny(const Matmul& problem, const DeviceInfo& device) {
   const bool is_short = problem.a().bytes() <= 8 << 20;
   // It does not split K across blocks, and every block reads all of B.
-  const bool has_enough_blocks = problem.m >= int64_t{kRows} * device.sm_count || problem.k <= 4096;
+  const bool has_enough_blocks =
+      problem.m >= int64_t{kRows} * device.sm_count || line_bytes(problem) <= 8192;
   const bool streams_well =
-      problem.k >= 4 * kWarpDepth && (problem.n <= kRows || !device.is_hopper());
+      line_bytes(problem) >= 4 * kWarpBytes && (problem.n <= kRows || !device.is_hopper());
   return !supports(problem, device) && has_enough_blocks &&
-         (streams_well || (is_short && problem.k >= kWarpDepth));
+         (streams_well || (is_short && line_bytes(problem) >= kWarpBytes));
 }
 
 Plan plan_mma_skinny(const Matmul& problem, const DeviceInfo& device, Start start) {
-  const auto kernel = with_16_bit_type(problem.input(), [&]<class T>(T) {
+  const auto for_type = [&]<class T>(T) {
     return problem.n <= 8 ? mma_skinny<T, 1> : mma_skinny<T, 2>;
-  });
+  };
+  const auto kernel = problem.input() == Element::e4m3
+                          ? for_type(float8{})
+                          : with_16_bit_type(problem.input(), for_type);
   // The same number of warps in every step.
-  const int64_t pieces = ceil_div(problem.k, kWarpDepth);
+  const int64_t pieces = ceil_div(line_bytes(problem), kWarpBytes);
   const int64_t warps =
       ceil_div(pieces, ceil_div(pieces, problem.n <= 8 ? kMostWarps : kMostWarps / 2));
   return plan_product(problem, device, {.start = start},
@@ -128,4 +152,4 @@ Plan plan_mma_skinny(const Matmul& problem, const DeviceInfo& device, Start star
                       });
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

@@ -9,7 +9,7 @@
 #include "kernels/gemm/variants.cuh"
 #include "kernels/registry.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
 constexpr int kSide = kUnalignedTile.rows, kWarpSide = kSide / 2;
@@ -112,4 +112,4 @@ Plan plan_mma_unaligned(const Matmul& problem, const DeviceInfo& device, int spl
                     tile_schedule(problem, kUnalignedTile, splits), kThreads);
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

@@ -6,7 +6,7 @@
 #include "kernels/launch.cuh"
 #include "kernels/ptx/packet.cuh"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
 template <class Function>
 __device__ void with_output_type(const Output& c, Function function) {
@@ -166,4 +166,4 @@ __device__ inline void store_square(const Output& c, int64_t first_row, int64_t 
   }
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

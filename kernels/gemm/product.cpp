@@ -1,64 +1,101 @@
 #include "kernels/gemm/product.h"
 
 #include "kernels/gemm/repack.h"
+#include "kernels/gemm/restage.h"
 #include "kernels/gemm/split_k.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
-int64_t repacked_bytes(const MatrixShape& operand) {
-  return round_up(repacked_ld(operand.rows) * operand.cols * size_of(operand.element), 256);
+/// Enqueues the copies that make `read` of `stored`.
+void copy_inputs(const Matmul& problem, const std::array<Input, 2>& stored,
+                 const std::array<Input, 2>& read, bool dependent, cudaStream_t stream) {
+  std::array<Repacking, 2> jobs{};
+  for (int i = 0; i < 2; ++i) {
+    if (read[i].padded) jobs[i] = {stored[i], const_cast<void*>(read[i].data), read[i].ld};
+  }
+  if (problem.input() != Element::f32)
+    return repack(problem.input(), jobs[0], jobs[1], dependent, stream);
+  restage(element_as_read(problem.types), restaging_of(jobs[0]), restaging_of(jobs[1]), dependent,
+          stream);
+}
+
+/// Whether an input that TMA could read is read so often that its straddled lines cost more than a
+/// copy of it.
+bool copy_pays(const Matmul& problem, const Input& input, int alignment) {
+  const int size = size_of(problem.input());
+  if (size == 4)
+    return alignment < 128 && problem.k <= 128 && std::min(problem.m, problem.n) >= 2048;
+  const int64_t other_extent = problem.m + problem.n - input.extent;
+  return size == 2 && alignment < 32 && input.along_k && problem.k >= 1024 && input.extent > 64 &&
+         other_extent >= std::max<int64_t>(3 * input.extent, 1536);
 }
 
 }  // namespace
 
+std::array<Input, 2> inputs_of(const Matmul& problem, const Operands& operands) {
+  std::array<Input, 2> inputs{{{operands.a, problem.m, problem.k, problem.lda, problem.trans_a},
+                               {operands.b, problem.n, problem.k, problem.ldb, !problem.trans_b}}};
+  for (Input& input : inputs) {  // A lone line's stride may be anything.
+    if (input.lines() == 1) input.ld = round_up(input.length(), 16);
+  }
+  return inputs;
+}
+
+Input as_read(const Matmul& problem, const Input& input, Reader reader) {
+  const int size = size_of(problem.input());
+  const int alignment =
+      problem.column_alignment({problem.input(), input.length(), input.lines(), input.ld});
+  Input copy = input;
+  copy.padded = true;
+  copy.along_k = input.along_k || size != 2;
+  if (problem.types == Types::f32) {
+    copy.ld = copy.depth = pieces_length(input.depth);
+    return copy;
+  }
+  copy.ld = repacked_ld(ceil_div(copy.length() * size, 2)) * 2 / size;
+  const bool needs_copy = alignment < 16 || copy.along_k != input.along_k;
+  return needs_copy || (reader == Reader::tma && copy_pays(problem, input, alignment)) ? copy
+                                                                                       : input;
+}
+
 Plan plan_product(const Matmul& problem, const DeviceInfo& device, const Needs& needs,
                   Multiply multiply) {
-  const auto bytes_to_repack = [&](const MatrixShape& operand) {
-    return needs.aligned_inputs && needs_repacking(problem, operand) ? repacked_bytes(operand) : 0;
-  };
-  const int64_t a_bytes = bytes_to_repack(problem.a());
-  const int64_t b_bytes = bytes_to_repack(problem.b());
+  const Element element = needs.aligned_inputs ? element_as_read(problem.types) : problem.input();
+  std::array<Input, 2> forms = inputs_of(problem);
+  std::array<int64_t, 3> offsets{needs.scratch_bytes};  // Of the two copies and the partial sums.
+  for (int i = 0; i < 2; ++i) {
+    if (needs.aligned_inputs && !(i == 0 && needs.takes_a_as_stored))
+      forms[i] = as_read(problem, forms[i], needs.reader);
+    const int64_t bytes = forms[i].padded ? forms[i].ld * forms[i].lines() * size_of(element) : 0;
+    offsets[i + 1] = offsets[i] + round_up(bytes, 256);
+  }
   const int64_t partial_ld = round_up(problem.m, 4);
   const int64_t partial_bytes = needs.splits > 1 ? needs.splits * partial_ld * problem.n * 4 : 0;
   const bool can_overlap = device.arch >= 90;
 
   const auto run = [=, multiply = std::move(multiply)](const Operands& operands,
                                                        cudaStream_t stream) {
-    auto* const workspace = static_cast<std::byte*>(operands.workspace) + needs.scratch_bytes;
-    const Output c{operands.out, problem.output(), problem.alpha, problem.beta,
-                   problem.m,    problem.n,        problem.ldc};
-    Product product{problem.input(),
-                    {operands.a, problem.m, problem.k, problem.lda, problem.trans_a},
-                    {operands.b, problem.n, problem.k, problem.ldb, !problem.trans_b},
-                    c,
-                    operands.workspace};
-    for (Input* input : {&product.a, &product.b}) {  // A lone line's stride may be anything.
-      if (input->lines() == 1) input->ld = round_up(input->length(), 8);
-    }
+    auto* const workspace = static_cast<std::byte*>(operands.workspace);
+    const std::array<Input, 2> stored = inputs_of(problem, operands);
+    std::array<Input, 2> read = forms;
+    for (int i = 0; i < 2; ++i)
+      read[i].data = read[i].padded ? workspace + offsets[i] : stored[i].data;
     bool dependent = can_overlap && needs.start == Start::dependent;
-
-    if (a_bytes + b_bytes > 0) {
-      const auto redirect = [](Input& input, void* target, int64_t bytes) -> Repacking {
-        if (bytes == 0) return {};
-        const Repacking job{input, target, repacked_ld(input.length())};
-        input.data = target;
-        input.ld = job.ld;
-        input.padded = true;
-        return job;
-      };
-      repack(redirect(product.a, workspace, a_bytes),
-             redirect(product.b, workspace + a_bytes, b_bytes), dependent, stream);
+    if (read[0].padded || read[1].padded) {
+      copy_inputs(problem, stored, read, dependent, stream);
       dependent = can_overlap;
     }
-    if (needs.splits > 1) {
-      product.c = {
-          workspace + a_bytes + b_bytes, Element::f32, 1, 0, problem.m, problem.n, partial_ld};
-    }
+
+    const Output c{operands.out, problem.output(), problem.alpha, problem.beta,
+                   problem.m,    problem.n,        problem.ldc};
+    Product product{element, read[0], read[1], c, workspace, operands.scales};
+    if (needs.splits > 1)
+      product.c = {workspace + offsets[2], Element::f32, 1, 0, problem.m, problem.n, partial_ld};
     multiply(product, dependent, stream);
     if (needs.splits > 1) add_partials(product.c, needs.splits, c, can_overlap, stream);
   };
-  return {run, needs.scratch_bytes + a_bytes + b_bytes + partial_bytes};
+  return {run, offsets[2] + partial_bytes};
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

@@ -7,7 +7,7 @@
 #include "kernels/kernel.h"
 #include "kernels/start.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
 /// An input, stored as lines that are `ld` elements apart.
 struct Input {
@@ -37,21 +37,26 @@ struct Output {
 };
 
 struct Product {
-  Element element;  ///< Of the inputs.
+  Element element;  ///< Of the inputs, as they are read.
   Input a, b;
   Output c;
   void* scratch = nullptr;  ///< `Needs::scratch_bytes` of garbage.
+  Scales scales{};
 };
 
 /// Enqueues the kernel that multiplies. `dependent` asks for a dependent launch.
 using Multiply = std::function<void(const Product&, bool dependent, cudaStream_t)>;
 
+enum class Reader { tma, threads };
+
 /// What a multiplying kernel needs around it.
 struct Needs {
-  bool aligned_inputs = false;  ///< An input whose lines are not 16-byte aligned is repacked first.
+  bool aligned_inputs = false;  ///< It reads the inputs in the form that `as_read` gives.
   int splits = 1;               ///< With more than one, a last kernel adds the partial sums.
   Start start = Start::in_order;
-  int scratch_bytes = 0;  ///< A multiple of 256.
+  int scratch_bytes = 0;           ///< A multiple of 256.
+  bool takes_a_as_stored = false;  ///< Whatever `aligned_inputs` says.
+  Reader reader = Reader::tma;
 };
 
 Plan plan_product(const Matmul& problem, const DeviceInfo& device, const Needs& needs,
@@ -62,8 +67,20 @@ constexpr int64_t repacked_ld(int64_t length) {
   return round_up(length, 3 * round_up(length, 64) <= 4 * length ? 64 : 8);
 }
 
+/// A and B as they are stored.
+std::array<Input, 2> inputs_of(const Matmul& problem, const Operands& operands = {});
+
+/// What tensor cores get: f32 comes as bf16 pieces.
+constexpr Element element_as_read(Types types) {
+  return types == Types::f32 ? Element::bf16 : info(types).factor;
+}
+
+/// The input in a form that copy engines and tensor cores can read: aligned, and along K unless it
+/// has 16 bits. The result is `padded` if that takes a copy in the workspace.
+Input as_read(const Matmul& problem, const Input& input, Reader reader = Reader::tma);
+
 inline bool needs_repacking(const Matmul& problem, const MatrixShape& operand) {
   return problem.column_alignment(operand) < 16;
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

@@ -2,24 +2,24 @@
 #include "kernels/launch.cuh"
 #include "kernels/ptx/packet.cuh"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kSize = Packet<half>::kSize;
 
 /// A thread writes `PerThread` aligned packets.
-template <int PerThread>
+template <class T, int PerThread>
 __global__ void __launch_bounds__(kThreads)
     repack_kernel(Repacking first, Repacking second, unsigned first_blocks) {
+  constexpr int kSize = Packet<T>::kSize;
   const bool is_first = blockIdx.x < first_blocks;
   const Repacking job = is_first ? first : second;
   // Backwards, so that what the product reads first is still in L2.
   const int64_t block = (is_first ? first_blocks : gridDim.x) - 1 - blockIdx.x;
-  const auto* begin = static_cast<const half*>(job.source.data);
+  const auto* begin = static_cast<const T*>(job.source.data);
   const int64_t per_line = job.ld / kSize;
 
-  const half* sources[PerThread];
+  const T* sources[PerThread];
   int counts[PerThread];
   bool exists[PerThread];
 #pragma unroll
@@ -33,14 +33,12 @@ __global__ void __launch_bounds__(kThreads)
   allow_next_kernel();
   wait_for_previous_kernel(sources[PerThread - 1]);
 
-  Straddle<half> loaded[PerThread];
+  Straddle<T> loaded[PerThread];
 #pragma unroll
   for (int i = 0; i < PerThread; ++i) {
-    loaded[i] =
-        Straddle<half>::load_within(sources[i], counts[i], begin, begin + job.source.span());
+    loaded[i] = Straddle<T>::load_within(sources[i], counts[i], begin, begin + job.source.span());
   }
-  auto* target =
-      static_cast<Packet<half>*>(job.target) + block * PerThread * kThreads + threadIdx.x;
+  auto* target = static_cast<Packet<T>*>(job.target) + block * PerThread * kThreads + threadIdx.x;
 #pragma unroll
   for (int i = 0; i < PerThread; ++i) {
     if (exists[i])
@@ -48,11 +46,13 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-int64_t packets(const Repacking& job) { return job.ld / kSize * job.source.lines(); }
-
 }  // namespace
 
-void repack(const Repacking& first, const Repacking& second, bool dependent, cudaStream_t stream) {
+void repack(Element element, const Repacking& first, const Repacking& second, bool dependent,
+            cudaStream_t stream) {
+  const auto packets = [&](const Repacking& job) {
+    return job.ld * size_of(element) / kPacketBytes * job.source.lines();
+  };
   const bool small =
       packets(first) + packets(second) < 1 << 18;  // Then latency is all that counts.
   const int per_block = kThreads * (small ? 1 : 2);
@@ -60,8 +60,11 @@ void repack(const Repacking& first, const Repacking& second, bool dependent, cud
   const Launch shape{.grid = dim3(first_blocks + ceil_div(packets(second), per_block)),
                      .block = kThreads,
                      .dependent = dependent};
-  launch(small ? repack_kernel<1> : repack_kernel<2>, shape, stream, first, second,
-         static_cast<unsigned>(first_blocks));
+  const auto for_type = [&]<class T>(T) {
+    return small ? repack_kernel<T, 1> : repack_kernel<T, 2>;
+  };
+  launch(element == Element::e4m3 ? for_type(float8{}) : for_type(half{}), shape, stream, first,
+         second, static_cast<unsigned>(first_blocks));
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

@@ -5,7 +5,7 @@
 #include "kernels/gemm/wgmma_tile.cuh"
 #include "kernels/launch.cuh"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
 /// A position in the ring of stages. Producer and consumers each go round with their own.
 class Ring {
@@ -78,14 +78,36 @@ __device__ void for_each_tile(const Tiling& tiling, const Schedule& schedule, Vi
   for_each_tile(tiling, schedule, visit, [](int index) { return index + gridDim.y; });
 }
 
+/// Two consumers that end a tile together leave the tensor cores idle while they store it. So the
+/// second waits before its last steps until the first has started all of its own. Each then
+/// stores while the other multiplies.
+struct Stagger {
+  static constexpr int kLag = 3;
+  int step = -1;
+  bool leads = false;
+
+  Stagger() = default;
+  /// Each step that the second waits for must fit the ring beside the one that it still holds.
+  __device__ Stagger(const SharedLayout& layout, int steps, bool is_first) : leads(is_first) {
+    if (blockDim.x == 3 * kWarpgroupSize && layout.stages > kLag && steps > 2 * layout.stages)
+      step = leads ? steps - 1 : steps - kLag;
+  }
+
+  __device__ void before(int current) const {
+    const NamedBarrier kTurn{3, 2 * kWarpgroupSize};
+    if (current == step) leads ? kTurn.arrive() : kTurn.sync();
+  }
+};
+
 /// A consumer's main loop for one tile. The offsets lead from a stage to its operands.
-template <class Multiply, int Count>
+template <class Multiply, class Sum, int Count>
 __device__ void sum_steps(Ring& ring, int steps, uint32_t a_offset, uint32_t b_offset,
-                          Multiply multiply, float (&sums)[Count]) {
+                          Multiply multiply, Sum (&sums)[Count], Stagger stagger = {}) {
   int previous = 0;
 #pragma unroll 1
   for (int step = 0; step < steps; ++step) {
     ring.full(ring.stage).wait(ring.parity);
+    if constexpr (Count >= 96) stagger.before(step);  // A short step has no time for the test.
     multiply(sums, ring.tiles(ring.stage) + a_offset, ring.tiles(ring.stage) + b_offset, step > 0);
     wgmma_wait<1>();  // The step before is done; this one keeps the tensor cores busy.
     if (step > 0) ring.release(previous);
@@ -97,4 +119,4 @@ __device__ void sum_steps(Ring& ring, int steps, uint32_t a_offset, uint32_t b_o
   ring.release(previous);
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

@@ -2,18 +2,37 @@
 
 #include <algorithm>
 
+#include "kernels/gemm/cost_model.h"
 #include "kernels/registry.h"
+#include "utils/text.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
-Refusal needs_hopper(const Matmul& problem, const DeviceInfo& device) {
+Refusal persistent_refusal(const Matmul& problem, const DeviceInfo& device) {
   if (Refusal refusal = needs_hopper_build(device)) return refusal;
   // TMA's coordinates and the tiles' numbers are 32-bit, and a last tile may reach past the end.
-  if (std::max({problem.m, problem.n, problem.k}) > INT32_MAX - 4096 ||
+  if (std::max({problem.m, problem.n, problem.k * steps_per_group(problem.types)}) >
+          INT32_MAX - 4096 ||
       problem.m * problem.n > int64_t{1} << 40) {
     return "takes sizes below 2^31, and up to 2^40 outputs, only";
   }
-  return needs_tensor_core_inputs(problem, device);
+  return std::nullopt;
 }
 
-}  // namespace tcbench::gemm
+Refusal needs_hopper(const Matmul& problem, const DeviceInfo& device) {
+  const Refusal refusal = persistent_refusal(problem, device);
+  return refusal ? refusal : needs_tensor_core_inputs(problem, device);
+}
+
+MatmulKernel precision_kernel(const char* name, Types types) {
+  const auto supports = [=](const Matmul& problem, const DeviceInfo& device) -> Refusal {
+    if (problem.types != types) return concat("takes ", info(types).name, " only");
+    return persistent_refusal(problem, device);
+  };
+  const auto plan = [](const Matmul& problem, const DeviceInfo& device) {
+    return plan_persistent(problem, device, *cheapest_tiling(problem, device), Start::in_order);
+  };
+  return {.op = Op::gemm, .name = name, .supports = supports, .plan = plan};
+}
+
+}  // namespace tcbench::gemm_kernels

@@ -2,7 +2,7 @@
 
 #include "utils/integers.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
 /// One tile of C, and the steps along K that one block takes for it.
 struct Work {
@@ -27,13 +27,15 @@ struct Schedule {
   int splits;
   Divisor by_tiles, by_band_tiles, by_band, by_last_band;
 
-  /// There may be fewer splits than `wanted_splits`, so that none is empty.
-  Schedule(int64_t m_tiles, int64_t n_tiles, int band_tiles, int64_t k_steps, int wanted_splits = 1)
+  /// There may be fewer splits than `wanted_splits`, so that none is empty. Each has whole groups
+  /// of `group` steps.
+  Schedule(int64_t m_tiles, int64_t n_tiles, int band_tiles, int64_t k_steps, int wanted_splits = 1,
+           int group = 1)
       : tiles_m(static_cast<int>(m_tiles)),
         tiles_n(static_cast<int>(n_tiles)),
         band(band_tiles < tiles_m ? band_tiles : tiles_m),
         steps(static_cast<int>(k_steps)),
-        steps_per_split(static_cast<int>(ceil_div(k_steps, wanted_splits))),
+        steps_per_split(static_cast<int>(round_up(ceil_div(k_steps, wanted_splits), group))),
         splits(static_cast<int>(ceil_div(k_steps, steps_per_split))),
         by_tiles(m_tiles * n_tiles),
         by_band_tiles(band * n_tiles),
@@ -53,4 +55,4 @@ struct Schedule {
   }
 };
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

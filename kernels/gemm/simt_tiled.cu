@@ -1,12 +1,12 @@
 // Rung 1: CUDA cores. A block keeps slices of A and B in shared memory, and each thread a square of
-// sums in registers, so that every value loaded is used many times. It also serves f32.
+// sums in registers, so that every value loaded is used many times. It takes any inputs.
 
 #include "kernels/gemm/output.cuh"
 #include "kernels/gemm/rungs.h"
 #include "kernels/gemm/variants.cuh"
 #include "kernels/registry.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
 constexpr int kSide = 16;  // The block is kSide x kSide threads.
@@ -43,7 +43,8 @@ struct Slice {
 
   __device__ void store(float* tile) const {
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) tile[(k + i) * kPitch + position] = values[i];
+    for (int i = 0; i < kCount; ++i)
+      tile[(k + i) * kPitch + position] = static_cast<float>(values[i]);
   }
 };
 
@@ -93,6 +94,7 @@ __global__ void __launch_bounds__(kThreads, 2) simt_tiled(Product product, Sched
   allow_next_kernel();
 
   const Output& c = product.c;
+  [[maybe_unused]] const float scale = sizeof(T) == 1 ? product.scales.product() : 1;
 #pragma unroll
   for (int j = 0; j < 4 * kQuads; ++j) {
 #pragma unroll
@@ -100,10 +102,14 @@ __global__ void __launch_bounds__(kThreads, 2) simt_tiled(Product product, Sched
       const int64_t at_row = first_row + q * kQuad + row,
                     at_col = first_col + j / 4 * kQuad + col + j % 4;
       const int count = at_col < c.n ? min(c.m - at_row, int64_t{4}) : 0;
+      if constexpr (std::is_same_v<T, float8>) {
+        for (float& sum : sums[j][q]) sum *= scale;
+      }
       if (c.element == Element::f32) {
         store_series_as<float>(c, c.index(at_row, at_col, work.split), 1, count, sums[j][q]);
       } else {
-        store_series_as<T>(c, c.index(at_row, at_col, work.split), 1, count, sums[j][q]);
+        store_series_as<std::conditional_t<sizeof(T) == 1, bfloat16, T>>(
+            c, c.index(at_row, at_col, work.split), 1, count, sums[j][q]);
       }
     }
   }
@@ -112,9 +118,13 @@ __global__ void __launch_bounds__(kThreads, 2) simt_tiled(Product product, Sched
 const Registration kRegistration(MatmulKernel{
     .op = Op::gemm,
     .name = "simt_tiled",
-    .plan = [](const Matmul& problem, const DeviceInfo& device) {
-      return plan_simt(problem, device, Start::in_order);
-    }});
+    .supports =
+        [](const Matmul& problem, const DeviceInfo& device) {
+          return problem.input() == Element::e4m3 ? std::nullopt
+                                                  : needs_plain_types(problem, device);
+        },
+    .plan = [](const Matmul& problem,
+               const DeviceInfo& device) { return plan_simt(problem, device, Start::in_order); }});
 
 }  // namespace
 
@@ -123,7 +133,7 @@ Plan plan_simt(const Matmul& problem, const DeviceInfo& device, Start start) {
       std::min(problem.m, problem.n) > kQuad &&
       ceil_div(problem.m, 2 * kQuad) * ceil_div(problem.n, 2 * kQuad) >= device.sm_count;
   const int tile = large ? 2 * kQuad : kQuad;
-  const TileKernel kernel = with_type(problem.input(), [&]<class T>(T) -> TileKernel {
+  const TileKernel kernel = with_any_type(problem.input(), [&]<class T>(T) -> TileKernel {
     return large ? simt_tiled<T, 2 * kQuad> : simt_tiled<T, kQuad>;
   });
   return plan_tiles(
@@ -131,4 +141,4 @@ Plan plan_simt(const Matmul& problem, const DeviceInfo& device, Start start) {
       filling_schedule(problem, {tile, tile, kDepth}, (large ? 1 : 4) * device.sm_count), kThreads);
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

@@ -5,7 +5,7 @@
 #include "kernels/gemm/rungs.h"
 #include "kernels/registry.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
 MatmulKernel specialist(const char* name, const char* niche, bool (*in_niche)(const Matmul&),
@@ -42,4 +42,4 @@ const Registration kSplitK(specialist(
     [](const Tiling& tiling) { return tiling.splits > 1; }));
 
 }  // namespace
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

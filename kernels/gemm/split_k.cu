@@ -1,7 +1,7 @@
 #include "kernels/gemm/output.cuh"
 #include "kernels/gemm/split_k.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
 constexpr int kThreads = 256;
@@ -53,4 +53,4 @@ void add_partials(const Output& partials, int splits, const Output& c, bool depe
   launch(add_partials_kernel, shape, stream, partials, splits, c);
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

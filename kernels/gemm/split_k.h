@@ -2,10 +2,10 @@
 
 #include "kernels/gemm/product.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
 /// Adds the splits' partial sums, in a fixed order, and stores them to `c`.
 void add_partials(const Output& partials, int splits, const Output& c, bool dependent,
                   cudaStream_t stream);
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

@@ -16,7 +16,7 @@
 #include "kernels/ptx/packet.cuh"
 #include "kernels/ptx/shared.cuh"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
 __device__ inline int swizzled_offset(int line, int packet) {
   return line * kLineBytes + (packet ^ line % 8) * kPacketBytes;
@@ -131,4 +131,4 @@ struct WarpFragments {
   }
 };
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

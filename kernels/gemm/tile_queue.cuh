@@ -5,7 +5,7 @@
 
 #include "utils/integers.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
 /// A counter in the workspace, which starts as garbage. A kernel to reset it would cost 1 us, so
 /// block 0 opens it with a tag, and whoever takes the last number removes the tag again.
@@ -31,4 +31,4 @@ struct TileQueue {
   static constexpr unsigned long long kTag = 0xFFA5'7C3B;
 };
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

@@ -8,7 +8,7 @@
 #include "kernels/gemm/wgmma_tile.cuh"
 #include "kernels/ptx/predicated.cuh"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
 /// TMA writes whole 16-byte pieces, and cannot add beta * C.
 inline bool tma_can_store(const Output& c, int tile_rows, int splits) {
@@ -21,7 +21,7 @@ inline bool tma_can_store(const Output& c, int tile_rows, int splits) {
 inline CUtensorMap output_map(const Output& c, int splits) {
   const int size = size_of(c.element);
   return make_tensor_map(
-      c.data, size,
+      c.data, c.element,
       {{c.m, 1, kLineBytes / size}, {c.n, c.ld, kPatchCols}, {splits, c.n * c.ld, 1}});
 }
 
@@ -123,4 +123,4 @@ class WarpStore {
   int next_ = 0;
 };
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

@@ -2,18 +2,29 @@
 
 #include <algorithm>
 
-namespace tcbench::gemm {
+#include "kernels/gemm/product.h"
+
+namespace tcbench::gemm_kernels {
 namespace {
 
 constexpr int kBandRows = 2048;  // About the side of the square that one wave covers.
 
+/// One band makes the writes to C run in order.
+int band_tiles(const Matmul& problem, int rows) {
+  return problem.k <= kSmallDepth ? INT32_MAX : std::max(kBandRows / rows, 1);
+}
+
 }  // namespace
 
 Schedule tile_schedule(const Matmul& problem, const TileShape& tile, int splits) {
-  // One band makes the writes to C run in order.
-  const int band = problem.k <= kSmallDepth ? INT32_MAX : std::max(kBandRows / tile.rows, 1);
-  return {ceil_div(problem.m, tile.rows), ceil_div(problem.n, tile.cols), band,
-          ceil_div(problem.k, tile.depth), splits};
+  return {ceil_div(problem.m, tile.rows), ceil_div(problem.n, tile.cols),
+          band_tiles(problem, tile.rows), ceil_div(problem.k, tile.depth), splits};
+}
+
+int64_t steps_of(const Matmul& problem) {
+  return ceil_div(
+      as_read(problem, inputs_of(problem)[0]).depth * size_of(element_as_read(problem.types)),
+      kLineBytes);
 }
 
 Schedule filling_schedule(const Matmul& problem, const TileShape& tile, int wanted_blocks) {
@@ -30,8 +41,9 @@ SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, cons
     return static_cast<int>(
         round_up(std::min<int64_t>(tile, extent), along_k ? 8 * sharers : kPanelLines));
   };
-  layout.a_lines = lines(tiling.rows, problem.m, problem.trans_a, tiling.cluster_n);
-  layout.b_lines = lines(tiling.cols, problem.n, !problem.trans_b, tiling.cluster_m);
+  const auto [a, b] = inputs_of(problem);
+  layout.a_lines = lines(tiling.rows, problem.m, as_read(problem, a).along_k, tiling.cluster_n);
+  layout.b_lines = lines(tiling.cols, problem.n, as_read(problem, b).along_k, tiling.cluster_m);
 
   const Schedule schedule = cluster_schedule(problem, tiling);
   const int clusters = launched_clusters(schedule, device, tiling);
@@ -62,14 +74,18 @@ SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, cons
 }
 
 Schedule cluster_schedule(const Matmul& problem, const Tiling& tiling) {
-  return tile_schedule(problem,
-                       {tiling.rows * tiling.cluster_m, tiling.cols * tiling.cluster_n, kStepDepth},
-                       tiling.splits);
+  const int rows = tiling.rows * tiling.cluster_m, cols = tiling.cols * tiling.cluster_n;
+  return {ceil_div(problem.m, rows),
+          ceil_div(problem.n, cols),
+          band_tiles(problem, rows),
+          steps_of(problem),
+          tiling.splits,
+          steps_per_group(problem.types)};
 }
 
 bool queues_tiles(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling) {
-  return problem.k <= kSmallDepth && tiling.cluster() == 1 && tiling.splits == 1 &&
-         tiling.rows * tiling.cols >= 128 * 128 &&
+  return steps_of(problem) <= kSmallDepth / kStepDepth && tiling.cluster() == 1 &&
+         tiling.splits == 1 && tiling.rows * tiling.cols >= 128 * 128 &&
          cluster_schedule(problem, tiling).count() >= 6 * device.sm_count;
 }
 
@@ -78,4 +94,4 @@ int launched_clusters(const Schedule& schedule, const DeviceInfo& device, const 
   return static_cast<int>(ceil_div(schedule.count(), waves));
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

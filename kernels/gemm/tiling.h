@@ -8,10 +8,10 @@
 #include "utils/device_info.h"
 #include "utils/matmul.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
 // See swizzled_tile.cuh.
-inline constexpr int kStepDepth = 64;
+inline constexpr int kStepDepth = 64;  ///< In 16-bit elements.
 inline constexpr int kLineBytes = 128;
 inline constexpr int kPanelLines = 64;
 
@@ -44,6 +44,20 @@ struct Tiling {
   int cluster() const { return cluster_m * cluster_n; }
 };
 
+/// Whether the persistent kernel is compiled with such tiles. The 16-bit one has them all.
+constexpr bool has_tile_rows(Types types, int rows) {
+  if (types == Types::f32) return rows == 64 || rows == 128;  // It holds three sums an output.
+  if (types == Types::e4m3_bf16) return rows == 32 || rows == 64 || rows == 128 || rows == 256;
+  return types == Types::tf32 || types == Types::f16_acc16
+             ? rows == 64 || rows == 128 || rows == 256
+             : true;
+}
+
+/// The persistent kernel's steps along the whole of K. Each takes 128 bytes of every line.
+int64_t steps_of(const Matmul& problem);
+/// The steps that belong together: a group's three pieces.
+constexpr int steps_per_group(Types types) { return types == Types::f32 ? kPieces : 1; }
+
 /// Where a Tiling puts things in shared memory.
 struct SharedLayout {
   static constexpr int kMostStages = 16;
@@ -55,6 +69,10 @@ struct SharedLayout {
   int bytes;
 
   TCBENCH_HOST_DEVICE int stage_bytes() const { return (a_lines + b_lines) * kLineBytes; }
+  TCBENCH_HOST_DEVICE bool has_small_steps() const { return a_lines + b_lines < 160; }
+  TCBENCH_HOST_DEVICE bool has_middling_steps() const {
+    return !has_small_steps() && a_lines + b_lines < 256;
+  }
 };
 
 SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling);
@@ -69,4 +87,4 @@ bool queues_tiles(const Matmul& problem, const DeviceInfo& device, const Tiling&
 /// An idle SM leaves its share of the power to the others.
 int launched_clusters(const Schedule& schedule, const DeviceInfo& device, const Tiling& tiling);
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

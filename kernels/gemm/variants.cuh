@@ -7,7 +7,7 @@
 #include "kernels/launch.cuh"
 #include "utils/element.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
 using TileKernel = void (*)(Product, Schedule);
 
@@ -37,4 +37,4 @@ inline Plan plan_tiles(const Matmul& problem, const DeviceInfo& device, Needs ne
                       });
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

@@ -9,7 +9,7 @@
 #include "kernels/ptx/wgmma.cuh"
 #include "kernels/tensor_map.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
 inline constexpr int kPanelBytes = kPanelLines * kLineBytes;
 
@@ -22,17 +22,19 @@ struct TileLoader {
   uint8_t boxes, sharers;
   int slice_lines;
 
-  TileLoader(const Input& input, int lines, int sharing_blocks = 1, bool is_read_once = false)
+  TileLoader(const Input& input, int lines, int sharing_blocks = 1, bool is_read_once = false,
+             int panel_lines = kPanelLines)
       : along_k(input.along_k),
         read_once(is_read_once),
-        boxes(along_k ? 1 : lines / kPanelLines),
+        boxes(along_k ? 1 : lines / panel_lines),
         sharers(sharing_blocks),
         slice_lines(lines / boxes / sharers) {}
 
-  CUtensorMap map_of(const Input& input) const {
+  CUtensorMap map_of(const Input& input, Element element) const {
     const int64_t length = input.padded ? input.ld : input.length();  // Copying beats filling.
-    return make_tensor_map(input.data, 2,
-                           {{length, 1, kLineBytes / 2}, {input.lines(), input.ld, slice_lines}});
+    return make_tensor_map(
+        input.data, element,
+        {{length, 1, kLineBytes / size_of(element)}, {input.lines(), input.ld, slice_lines}});
   }
 
   /// Where this block's slice of a tile starts, in the tensor and in the tile.
@@ -52,29 +54,30 @@ struct TileLoader {
     slice.y += along_k ? 0 : k;
   }
 
-  template <int MostBoxes>
+  /// A panel is square: it has as many lines as a line has elements.
+  template <int MostBoxes, int PanelLines = kPanelLines>
   __device__ void load(const CUtensorMap& map, uint32_t tile, const Slice& slice,
                        Barrier full) const {
 #pragma unroll
     for (int box = 0; box < MostBoxes; ++box) {
       if (box > 0 && box >= boxes) break;
-      const uint32_t target = tile + slice.offset + box * kPanelBytes;
+      const uint32_t target = tile + slice.offset + box * PanelLines * kLineBytes;
       if (sharers > 1) {
-        tma_multicast(target, map, slice.x + box * kPanelLines, slice.y, full, sharers);
+        tma_multicast(target, map, slice.x + box * PanelLines, slice.y, full, sharers);
       } else if (read_once) {
-        tma_load_once(target, map, slice.x + box * kPanelLines, slice.y, full);
+        tma_load_once(target, map, slice.x + box * PanelLines, slice.y, full);
       } else {
-        tma_load(target, map, slice.x + box * kPanelLines, slice.y, full);
+        tma_load(target, map, slice.x + box * PanelLines, slice.y, full);
       }
     }
   }
 };
 
-/// Starts one step's products as a group: 64 columns of C by 2 * Count rows.
+/// Starts one step's products as a group: 64 columns of C by as many rows as `sums` covers.
 template <class T, bool AlongKA, bool AlongKB>
 struct StepProduct {
-  template <int Count>
-  __device__ void operator()(float (&sums)[Count], uint32_t a_tile, uint32_t b_tile,
+  template <class Sum, int Count>
+  __device__ void operator()(Sum (&sums)[Count], uint32_t a_tile, uint32_t b_tile,
                              bool accumulate) const {
     const uint64_t a = wgmma_descriptor(a_tile, kPanelBytes),
                    b = wgmma_descriptor(b_tile, kPanelBytes);
@@ -91,21 +94,24 @@ struct StepProduct {
   }
 };
 
-/// Calls `main_loop(StepProduct<...>{})`. Type and layout are part of the instruction, but the loop
-/// around it is so short that one kernel holds all eight.
+/// Calls `main_loop(StepProduct<T, ...>{})`. The layout is part of the instruction, but the loop
+/// around it is so short that one kernel holds them all.
+template <class T, class MainLoop>
+__device__ void with_step_product(bool a_along_k, bool b_along_k, MainLoop main_loop) {
+  if (a_along_k) {
+    b_along_k ? main_loop(StepProduct<T, true, true>{}) : main_loop(StepProduct<T, true, false>{});
+  } else {
+    b_along_k ? main_loop(StepProduct<T, false, true>{})
+              : main_loop(StepProduct<T, false, false>{});
+  }
+}
+
+/// The same for either 16-bit type.
 template <class MainLoop>
 __device__ void with_step_product(Element element, bool a_along_k, bool b_along_k,
                                   MainLoop main_loop) {
-  const auto with_layout = [&]<class T>(T) {
-    if (a_along_k) {
-      b_along_k ? main_loop(StepProduct<T, true, true>{})
-                : main_loop(StepProduct<T, true, false>{});
-    } else {
-      b_along_k ? main_loop(StepProduct<T, false, true>{})
-                : main_loop(StepProduct<T, false, false>{});
-    }
-  };
-  element == Element::f16 ? with_layout(half{}) : with_layout(bfloat16{});
+  element == Element::f16 ? with_step_product<half>(a_along_k, b_along_k, main_loop)
+                          : with_step_product<bfloat16>(a_along_k, b_along_k, main_loop);
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

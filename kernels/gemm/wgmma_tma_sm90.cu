@@ -7,7 +7,7 @@
 #include "kernels/gemm/wgmma_tile.cuh"
 #include "kernels/registry.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
 constexpr int kSide = 128;
@@ -68,18 +68,19 @@ __global__ void __launch_bounds__(kThreads, 2) wgmma_tma(const __grid_constant__
 
 Plan plan(const Matmul& problem, const DeviceInfo& device) {
   const Schedule schedule = tile_schedule(problem, {kSide, kSide, kStepDepth});
-  return plan_product(problem, device, {.aligned_inputs = true},
-                      [=](const Product& product, bool dependent, cudaStream_t stream) {
-                        const Launch shape{
-                            .grid = dim3(schedule.count()),
-                            .block = kThreads,
-                            .shared_bytes = kStages * (kStageBytes + Barrier::kBytes),
-                            .dependent = dependent};
-                        const TileLoader a(product.a, kSide), b(product.b, kSide);
-                        launch(wgmma_tma, shape, stream,
-                               Arguments{a, b, product.element, product.c, schedule,
-                                         a.map_of(product.a), b.map_of(product.b)});
-                      });
+  return plan_product(
+      problem, device, {.aligned_inputs = true},
+      [=](const Product& product, bool dependent, cudaStream_t stream) {
+        const Launch shape{.grid = dim3(schedule.count()),
+                           .block = kThreads,
+                           .shared_bytes = kStages * (kStageBytes + Barrier::kBytes),
+                           .dependent = dependent};
+        const TileLoader a(product.a, kSide), b(product.b, kSide);
+        launch(
+            wgmma_tma, shape, stream,
+            Arguments{a, b, product.element, product.c, schedule,
+                      a.map_of(product.a, product.element), b.map_of(product.b, product.element)});
+      });
 }
 
 const Registration kRegistration(MatmulKernel{
@@ -87,4 +88,4 @@ const Registration kRegistration(MatmulKernel{
 
 }  // namespace
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

@@ -5,7 +5,7 @@
 #include "kernels/gemm/wmma_rung.cuh"
 #include "kernels/registry.h"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
 constexpr int kWarps = 4;  // Two by two.
@@ -54,4 +54,4 @@ const Registration kRegistration(MatmulKernel{
     .op = Op::gemm, .name = "wmma_naive", .supports = needs_tensor_core_inputs, .plan = plan});
 
 }  // namespace
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

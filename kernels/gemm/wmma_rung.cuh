@@ -6,7 +6,7 @@
 #include "kernels/gemm/variants.cuh"
 #include "kernels/wmma.cuh"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 
 /// A fragment's layout is opaque, so it takes the way through `staging`, the warp's own.
 __device__ inline void store_fragment(const Output& c, int64_t first_row, int64_t first_col,
@@ -23,4 +23,4 @@ __device__ inline void store_fragment(const Output& c, int64_t first_row, int64_
   }
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

@@ -6,7 +6,7 @@
 #include "kernels/registry.h"
 #include "kernels/stage.cuh"
 
-namespace tcbench::gemm {
+namespace tcbench::gemm_kernels {
 namespace {
 
 constexpr int kSide = 128, kDepth = 32;
@@ -97,4 +97,4 @@ Plan plan_wmma_shared(const Matmul& problem, const DeviceInfo& device) {
                     kThreads);
 }
 
-}  // namespace tcbench::gemm
+}  // namespace tcbench::gemm_kernels

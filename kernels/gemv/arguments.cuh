@@ -3,7 +3,7 @@
 #include "kernels/epilogue.h"
 #include "kernels/kernel.h"
 
-namespace tcbench::gemv {
+namespace tcbench::gemv_kernels {
 
 /// What every GEMV kernel is launched with.
 template <class T>
@@ -29,4 +29,4 @@ struct Arguments {
   }
 };
 
-}  // namespace tcbench::gemv
+}  // namespace tcbench::gemv_kernels

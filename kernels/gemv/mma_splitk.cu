@@ -8,7 +8,7 @@
 #include "kernels/ptx/packet.cuh"
 #include "kernels/registry.h"
 
-namespace tcbench::gemv {
+namespace tcbench::gemv_kernels {
 namespace {
 
 /// Layout t: a warp's step is 16 rows x 64 of K. Lane (g, t) reads from rows g and g + 8.
@@ -137,4 +137,4 @@ const Registration kRegistration(MatmulKernel{
     .op = Op::gemv, .name = "mma_splitk", .supports = needs_tensor_core_inputs, .plan = plan});
 
 }  // namespace
-}  // namespace tcbench::gemv
+}  // namespace tcbench::gemv_kernels

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tcbench::gemv {
+namespace tcbench::gemv_kernels {
 namespace {
 
 constexpr int64_t kPacketBytes = 16;
@@ -106,4 +106,4 @@ Partition mma_partition(const Matmul& problem, const DeviceInfo& device) {
   return {warps * 32, 32, splits_for(problem, tiles, wanted_warps / warps, steps / warps)};
 }
 
-}  // namespace tcbench::gemv
+}  // namespace tcbench::gemv_kernels

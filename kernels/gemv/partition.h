@@ -5,7 +5,7 @@
 #include "utils/device_info.h"
 #include "utils/matmul.h"
 
-namespace tcbench::gemv {
+namespace tcbench::gemv_kernels {
 
 struct Partition {
   int threads = 128;  ///< In a block.
@@ -32,4 +32,4 @@ inline constexpr int kMmaBlocksPerSm = 3;
 constexpr int mma_rows(bool transposed) { return transposed ? 16 : 64; }
 constexpr int mma_depth(bool transposed) { return transposed ? 64 : 16; }
 
-}  // namespace tcbench::gemv
+}  // namespace tcbench::gemv_kernels

@@ -9,7 +9,7 @@
 #include "kernels/gemv/split_k.cuh"
 #include "kernels/ptx/packet.cuh"
 
-namespace tcbench::gemv {
+namespace tcbench::gemv_kernels {
 
 /// The columns whose packets lie wholly within A. A packet may run past the last row into padding
 /// or the next column, which only spoils sums that are never stored.
@@ -146,4 +146,4 @@ __global__ void __launch_bounds__(1024, 1) sum_columns(Arguments<T> args, Packet
   finish_rows<kRows>(args, first_row, warp_sums);
 }
 
-}  // namespace tcbench::gemv
+}  // namespace tcbench::gemv_kernels

@@ -9,7 +9,7 @@
 #include "kernels/gemv/split_k.cuh"
 #include "kernels/ptx/packet.cuh"
 
-namespace tcbench::gemv {
+namespace tcbench::gemv_kernels {
 
 constexpr int row_threads(int lanes) { return lanes > 128 ? lanes : 128; }
 
@@ -123,4 +123,4 @@ __global__ void __launch_bounds__(Threads, 1024 / Threads) dot_rows(Arguments<T>
   }
 }
 
-}  // namespace tcbench::gemv
+}  // namespace tcbench::gemv_kernels

@@ -6,7 +6,7 @@
 #include "kernels/gemv/simt_rows.cuh"
 #include "kernels/registry.h"
 
-namespace tcbench::gemv {
+namespace tcbench::gemv_kernels {
 namespace {
 
 /// Calls `function` with the first of `Choices` that is at least `lanes`, as a constant.
@@ -62,7 +62,8 @@ Plan plan(const Matmul& problem, const DeviceInfo& device) {
   return plan_simt(problem, device, simt_partition(problem, device), Start::in_order);
 }
 
-const Registration kRegistration(MatmulKernel{.op = Op::gemv, .name = "simt_splitk", .plan = plan});
+const Registration kRegistration(MatmulKernel{
+    .op = Op::gemv, .name = "simt_splitk", .supports = needs_plain_types, .plan = plan});
 
 }  // namespace
 
@@ -74,4 +75,4 @@ Plan plan_simt(const Matmul& problem, const DeviceInfo& device, const Partition&
   });
 }
 
-}  // namespace tcbench::gemv
+}  // namespace tcbench::gemv_kernels

@@ -1,6 +1,6 @@
 #include "kernels/gemv/split_k.cuh"
 
-namespace tcbench::gemv {
+namespace tcbench::gemv_kernels {
 namespace {
 
 constexpr int kBatch = 8;  // Loads in flight.
@@ -44,4 +44,4 @@ void add_partials(const float* partials, int64_t rows, int splits, const Epilogu
   launch(add_partials_kernel, shape, stream, partials, rows, splits, y);
 }
 
-}  // namespace tcbench::gemv
+}  // namespace tcbench::gemv_kernels

@@ -8,7 +8,7 @@
 #include "kernels/gemv/tuned.h"
 #include "kernels/launch.cuh"
 
-namespace tcbench::gemv {
+namespace tcbench::gemv_kernels {
 
 /// Hands on the block's sum for one row: to y, or to the second kernel.
 template <class T>
@@ -70,4 +70,4 @@ Plan plan_split_k(void (*kernel)(Arguments<T>, Extra...), const Matmul& problem,
   return {run, splits > 1 ? problem.m * splits * int64_t{sizeof(float)} : 0};
 }
 
-}  // namespace tcbench::gemv
+}  // namespace tcbench::gemv_kernels

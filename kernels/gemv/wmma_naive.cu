@@ -4,7 +4,7 @@
 #include "kernels/gemv/wmma_rung.cuh"
 #include "kernels/registry.h"
 
-namespace tcbench::gemv {
+namespace tcbench::gemv_kernels {
 namespace {
 
 template <class T, bool Transposed>
@@ -47,4 +47,4 @@ const Registration kRegistration(MatmulKernel{
     .op = Op::gemv, .name = "wmma_naive", .supports = needs_tensor_core_inputs, .plan = plan});
 
 }  // namespace
-}  // namespace tcbench::gemv
+}  // namespace tcbench::gemv_kernels

@@ -5,7 +5,7 @@
 #include "kernels/gemv/arguments.cuh"
 #include "kernels/wmma.cuh"
 
-namespace tcbench::gemv {
+namespace tcbench::gemv_kernels {
 
 inline constexpr int kWmmaWarps = 4;
 inline constexpr int kWmmaThreads = kWmmaWarps * kWarpSize;
@@ -31,4 +31,4 @@ Plan plan_wmma_rung(void (*kernel)(Arguments<T>), const Matmul& problem) {
   }};
 }
 
-}  // namespace tcbench::gemv
+}  // namespace tcbench::gemv_kernels

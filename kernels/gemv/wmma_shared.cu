@@ -5,7 +5,7 @@
 #include "kernels/registry.h"
 #include "kernels/stage.cuh"
 
-namespace tcbench::gemv {
+namespace tcbench::gemv_kernels {
 namespace {
 
 constexpr int kDepth = 128;
@@ -62,4 +62,4 @@ const Registration kRegistration(MatmulKernel{
     .op = Op::gemv, .name = "wmma_shared", .supports = needs_tensor_core_inputs, .plan = plan});
 
 }  // namespace
-}  // namespace tcbench::gemv
+}  // namespace tcbench::gemv_kernels

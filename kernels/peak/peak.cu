@@ -52,6 +52,24 @@ __global__ void __launch_bounds__(kThreads) fma_kernel(float* data) {
   }
 }
 
+#define TCBENCH_MMA(SHAPE_AND_TYPES)                                              \
+  asm volatile("mma.sync.aligned." SHAPE_AND_TYPES                                \
+               " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+               : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])       \
+               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
+
+/// A product of 16 x 8 by 32 bytes of T. A float is taken as tf32.
+template <class T>
+__device__ void mma(float (&sums)[4], const uint32_t (&a)[4], const uint32_t (&b)[2]) {
+  if constexpr (sizeof(T) == 2) mma_16x8x16<T>(sums, a, b);
+#if __CUDA_ARCH__ >= 800
+  if constexpr (sizeof(T) == 4) TCBENCH_MMA("m16n8k8.row.col.f32.tf32.tf32.f32");
+#endif
+#if __CUDA_ARCH__ >= 890
+  if constexpr (sizeof(T) == 1) TCBENCH_MMA("m16n8k32.row.col.f32.e4m3.e4m3.f32");
+#endif
+}
+
 template <class T>
 __global__ void __launch_bounds__(kThreads) mma_kernel(float* data) {
   const Packet<float> a = load_cached(data + threadIdx.x * 4);
@@ -63,7 +81,7 @@ __global__ void __launch_bounds__(kThreads) mma_kernel(float* data) {
   for (int step = 0; step < kSteps / 16; ++step) {
 #pragma unroll
     for (int i = 0; i < kChains; ++i) {
-      mma_16x8x16<T>(sums[i], a.words, {b.words[i % 2 * 2], b.words[i % 2 * 2 + 1]});
+      mma<T>(sums[i], a.words, {b.words[i % 2 * 2], b.words[i % 2 * 2 + 1]});
     }
   }
   for (const auto& sum : sums) {
@@ -96,13 +114,16 @@ Load multiplying(const DeviceInfo& device, Element input, const Memory& memory) 
   if (!device.is_gpu()) return cpu_multiplying(memory);
   const int blocks = device.sm_count * 8;
   const double threads = static_cast<double>(blocks) * kThreads;
-  if (input == Element::f32 || (input == Element::bf16 && device.arch < 80)) {
+  if (input == Element::f32 ||
+      ((input == Element::bf16 || input == Element::tf32) && device.arch < 80)) {
     return load_of(fma_kernel, blocks, memory, 2 * threads * kSteps * kChains);
   }
   // The card's limit, even where the rest of the build runs an older instruction set.
   if (device.compute_capability == 90) return wgmma_multiplying(device, input, memory);
-  return load_of(input == Element::f16 ? mma_kernel<half> : mma_kernel<bfloat16>, blocks, memory,
-                 2.0 * 16 * 8 * 16 * (threads / kWarpSize) * (kSteps / 16) * kChains);
+  if (input == Element::e4m3 && device.arch < 89) input = Element::f16;  // It is converted to that.
+  return load_of(
+      with_any_type(input, []<class T>(T) { return mma_kernel<T>; }), blocks, memory,
+      2.0 * 16 * 8 * (32 / size_of(input)) * (threads / kWarpSize) * (kSteps / 16) * kChains);
 }
 
 }  // namespace tcbench::peak

@@ -37,13 +37,14 @@ __global__ void __launch_bounds__(kThreads) wgmma_kernel(uint4* data) {
 }  // namespace
 
 Load wgmma_multiplying(const DeviceInfo& device, Element input, const Memory& memory) {
-  const auto kernel = input == Element::f16 ? wgmma_kernel<half> : wgmma_kernel<bfloat16>;
+  const auto kernel = with_any_type(input, []<class T>(T) { return wgmma_kernel<T>; });
   const int blocks = device.sm_count;
   return {[=](cudaStream_t stream) {
             launch(kernel, {.grid = dim3(blocks), .block = kThreads}, stream,
                    reinterpret_cast<uint4*>(memory.data));
           },
-          2.0 * 64 * 256 * 64 * kSteps * blocks * (kThreads / kWarpgroupSize)};
+          2.0 * 64 * 256 * (kLineBytes / size_of(input)) * kSteps * blocks *
+              (kThreads / kWarpgroupSize)};
 }
 
 }  // namespace tcbench::peak

@@ -22,6 +22,7 @@ struct alignas(kPacketBytes) Packet {
     } else if constexpr (std::is_same_v<T, half>) {
       return __half2float(__ushort_as_half(words[index / 2] >> (index % 2 * 16)));
     } else {
+      static_assert(std::is_same_v<T, bfloat16>);
       return __uint_as_float(index % 2 ? words[index / 2] & 0xFFFF0000 : words[index / 2] << 16);
     }
   }
@@ -109,13 +110,14 @@ __device__ inline void keep_loads_together() { __syncwarp(__activemask()); }
 /// The elements [first, count) at any address, and zeros around them.
 template <class T>
 __device__ Packet<T> load_elementwise(const T* source, int64_t count, int first = 0) {
-  using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint16_t>;
+  using Bits = std::conditional_t<sizeof(T) == 4, uint32_t,
+                                  std::conditional_t<sizeof(T) == 2, uint16_t, uint8_t>>;
   constexpr int kPerWord = 4 / sizeof(T);
   Packet<T> packet{};
 #pragma unroll
   for (int i = 0; i < Packet<T>::kSize; ++i) {
     const uint32_t bits = i >= first && i < count ? reinterpret_cast<const Bits*>(source)[i] : 0;
-    packet.words[i / kPerWord] |= bits << (i % kPerWord * 16);
+    packet.words[i / kPerWord] |= bits << (i % kPerWord * 8 * sizeof(T));
   }
   return packet;
 }
@@ -173,7 +175,8 @@ struct Straddle {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       packet.words[i] =
-          sizeof(T) == 4 ? words[i] : __funnelshift_r(words[i], words[i + 1], (bytes & 2) * 8);
+          sizeof(T) == 4 ? words[i]
+                         : __funnelshift_r(words[i], words[i + 1], (bytes & (4 - sizeof(T))) * 8);
     }
     return packet;
   }

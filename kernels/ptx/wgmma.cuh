@@ -1,6 +1,6 @@
 #pragma once
 
-// Hopper's warpgroup-level tensor-core product (sm_90a). Both operands come from shared memory.
+// Hopper's warpgroup-level tensor-core product (sm_90a).
 
 #include <type_traits>
 
@@ -40,6 +40,15 @@ __device__ void pin_registers(float (&sums)[Count]) {
   for (int i = 0; i < Count; ++i) asm volatile("" : "+f"(sums[i])::"memory");
 }
 
+/// Two fp16 sums.
+using HalfPair = uint32_t;
+
+template <int Count>
+__device__ void pin_registers(HalfPair (&sums)[Count]) {
+#pragma unroll
+  for (int i = 0; i < Count; ++i) asm volatile("" : "+r"(sums[i])::"memory");
+}
+
 /// Makes ordinary stores to shared memory visible to wgmma and to the copy engine.
 __device__ inline void fence_async_proxy() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
@@ -64,48 +73,79 @@ __device__ inline void fence_async_proxy() {
 #define TCBENCH_TEXT_128 TCBENCH_TEXT_112 \
   ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126," \
   " %127"
-#define TCBENCH_FOUR(i) "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3])
-#define TCBENCH_SIXTEEN(i) TCBENCH_FOUR(i), TCBENCH_FOUR(i + 4), TCBENCH_FOUR(i + 8), TCBENCH_FOUR(i + 12)
-#define TCBENCH_SUMS_16 TCBENCH_SIXTEEN(0)
-#define TCBENCH_SUMS_32 TCBENCH_SUMS_16, TCBENCH_SIXTEEN(16)
-#define TCBENCH_SUMS_48 TCBENCH_SUMS_32, TCBENCH_SIXTEEN(32)
-#define TCBENCH_SUMS_64 TCBENCH_SUMS_48, TCBENCH_SIXTEEN(48)
-#define TCBENCH_SUMS_80 TCBENCH_SUMS_64, TCBENCH_SIXTEEN(64)
-#define TCBENCH_SUMS_96 TCBENCH_SUMS_80, TCBENCH_SIXTEEN(80)
-#define TCBENCH_SUMS_112 TCBENCH_SUMS_96, TCBENCH_SIXTEEN(96)
-#define TCBENCH_SUMS_128 TCBENCH_SUMS_112, TCBENCH_SIXTEEN(112)
+#define TCBENCH_FOUR(C, i) C(sums[i]), C(sums[i + 1]), C(sums[i + 2]), C(sums[i + 3])
+#define TCBENCH_SIXTEEN(C, i) \
+  TCBENCH_FOUR(C, i), TCBENCH_FOUR(C, i + 4), TCBENCH_FOUR(C, i + 8), TCBENCH_FOUR(C, i + 12)
+#define TCBENCH_SUMS_16(C) TCBENCH_SIXTEEN(C, 0)
+#define TCBENCH_SUMS_32(C) TCBENCH_SUMS_16(C), TCBENCH_SIXTEEN(C, 16)
+#define TCBENCH_SUMS_48(C) TCBENCH_SUMS_32(C), TCBENCH_SIXTEEN(C, 32)
+#define TCBENCH_SUMS_64(C) TCBENCH_SUMS_48(C), TCBENCH_SIXTEEN(C, 48)
+#define TCBENCH_SUMS_80(C) TCBENCH_SUMS_64(C), TCBENCH_SIXTEEN(C, 64)
+#define TCBENCH_SUMS_96(C) TCBENCH_SUMS_80(C), TCBENCH_SIXTEEN(C, 80)
+#define TCBENCH_SUMS_112(C) TCBENCH_SUMS_96(C), TCBENCH_SIXTEEN(C, 96)
+#define TCBENCH_SUMS_128(C) TCBENCH_SUMS_112(C), TCBENCH_SIXTEEN(C, 112)
 
-#define TCBENCH_WGMMA_TYPED(TYPE, N, COUNT, A, B, KEEP, FLIP_A, FLIP_B)                     \
-  asm volatile("{ .reg .pred keep; setp.ne.b32 keep, %" #KEEP ", 0;"                        \
-               "wgmma.mma_async.sync.aligned.m64n" #N "k16.f32." TYPE "." TYPE              \
-               " {" TCBENCH_TEXT_##COUNT "}, %" #A ", %" #B ", keep, 1, 1, %" #FLIP_A       \
-               ", %" #FLIP_B "; }"                                                          \
-               : TCBENCH_SUMS_##COUNT                                                       \
+#define TCBENCH_WGMMA_AS(SHAPE, TYPES, C, FLIPS, COUNT, A, B, KEEP)                          \
+  asm volatile("{ .reg .pred keep; setp.ne.b32 keep, %" #KEEP ", 0;"                         \
+               "wgmma.mma_async.sync.aligned.m64n" SHAPE TYPES " {" TCBENCH_TEXT_##COUNT "}" \
+               ", %" #A ", %" #B ", keep, 1, 1" FLIPS "; }"                                  \
+               : TCBENCH_SUMS_##COUNT(C)                                                     \
                : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{!AlongKA}), "n"(int{!AlongKB}))
 
-#define TCBENCH_WGMMA(N, ...)                       \
-  if constexpr (Count == N / 2) {                   \
-    if constexpr (std::is_same_v<T, half>) {        \
-      TCBENCH_WGMMA_TYPED("f16", N, __VA_ARGS__);   \
-    } else {                                        \
-      TCBENCH_WGMMA_TYPED("bf16", N, __VA_ARGS__);  \
-    }                                               \
+// N is the width with one sum a register, and TWICE that with two. The rest number the operands.
+#define TCBENCH_WGMMA(N, TWICE, COUNT, A, B, KEEP, FLIP_A, FLIP_B)                            \
+  if constexpr (Count == COUNT) {                                                             \
+    if constexpr (std::is_same_v<Sum, HalfPair>) {                                            \
+      TCBENCH_WGMMA_AS(#TWICE "k16", ".f16.f16.f16", "+r", ", %" #FLIP_A ", %" #FLIP_B,       \
+                       COUNT, A, B, KEEP);                                                    \
+    } else if constexpr (std::is_same_v<T, half>) {                                           \
+      TCBENCH_WGMMA_AS(#N "k16", ".f32.f16.f16", "+f", ", %" #FLIP_A ", %" #FLIP_B,           \
+                       COUNT, A, B, KEEP);                                                    \
+    } else if constexpr (std::is_same_v<T, bfloat16>) {                                       \
+      TCBENCH_WGMMA_AS(#N "k16", ".f32.bf16.bf16", "+f", ", %" #FLIP_A ", %" #FLIP_B,         \
+                       COUNT, A, B, KEEP);                                                    \
+    } else if constexpr (std::is_same_v<T, float>) {                                          \
+      TCBENCH_WGMMA_AS(#N "k8", ".f32.tf32.tf32", "+f", "", COUNT, A, B, KEEP);               \
+    } else {                                                                                  \
+      TCBENCH_WGMMA_AS(#N "k32", ".f32.e4m3.e4m3", "+f", "", COUNT, A, B, KEEP);              \
+    }                                                                                         \
   }
 
-/// Starts sums(64 x N) = a(64 x 16) * b(16 x N) [+ sums], with N = 2 * Count. `AlongK` says that
-/// an operand's lines run along K. Warp w holds rows 16w to 16w + 15; every four sums are one
-/// 16 x 8 block, laid out as in `mma_16x8x16`.
-template <class T, bool AlongKA, bool AlongKB, int Count>
-__device__ void wgmma(float (&sums)[Count], uint64_t a, uint64_t b, bool accumulate) {
+/// Starts sums(64 x N) = a(64 x K) * b(K x N) [+ sums], where K is 32 bytes of T, and a float is
+/// taken as tf32. N is 2 * Count, or twice that for HalfPair sums. `AlongK` says that an operand's
+/// lines run along K. Warp w holds rows 16w to 16w + 15; every four sums are one 16 x 8 block, laid
+/// out as in `mma_16x8x16`.
+template <class T, bool AlongKA, bool AlongKB, class Sum, int Count>
+__device__ void wgmma(Sum (&sums)[Count], uint64_t a, uint64_t b, bool accumulate) {
   static_assert(Count % 16 == 0 && Count <= 128);
-  TCBENCH_WGMMA(32, 16, 16, 17, 18, 19, 20)
-  TCBENCH_WGMMA(64, 32, 32, 33, 34, 35, 36)
-  TCBENCH_WGMMA(96, 48, 48, 49, 50, 51, 52)
-  TCBENCH_WGMMA(128, 64, 64, 65, 66, 67, 68)
-  TCBENCH_WGMMA(160, 80, 80, 81, 82, 83, 84)
-  TCBENCH_WGMMA(192, 96, 96, 97, 98, 99, 100)
-  TCBENCH_WGMMA(224, 112, 112, 113, 114, 115, 116)
-  TCBENCH_WGMMA(256, 128, 128, 129, 130, 131, 132)
+  static_assert(sizeof(T) == 2 || (AlongKA && AlongKB), "only 16-bit operands can be transposed");
+  TCBENCH_WGMMA(32, 64, 16, 16, 17, 18, 19, 20)
+  TCBENCH_WGMMA(64, 128, 32, 32, 33, 34, 35, 36)
+  TCBENCH_WGMMA(96, 192, 48, 48, 49, 50, 51, 52)
+  TCBENCH_WGMMA(128, 256, 64, 64, 65, 66, 67, 68)
+  TCBENCH_WGMMA(160, 320, 80, 80, 81, 82, 83, 84)
+  TCBENCH_WGMMA(192, 384, 96, 96, 97, 98, 99, 100)
+  TCBENCH_WGMMA(224, 448, 112, 112, 113, 114, 115, 116)
+  TCBENCH_WGMMA(256, 512, 128, 128, 129, 130, 131, 132)
+}
+
+#define TCBENCH_WGMMA_FROM_REGISTERS(N, COUNT, A, B, KEEP)                                        \
+  if constexpr (Count == COUNT) {                                                                 \
+    asm volatile("{ .reg .pred keep; setp.ne.b32 keep, " KEEP ", 0;"                              \
+                 "wgmma.mma_async.sync.aligned.m64n" #N "k8.f32.tf32.tf32"                        \
+                 " {" TCBENCH_TEXT_##COUNT "}, {" A "}, " B ", keep, 1, 1; }"                     \
+                 : TCBENCH_SUMS_##COUNT("+f")                                                     \
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(int{accumulate}));     \
+  }
+
+/// The same for tf32 with `a` in registers, which must not change until the product is done. With
+/// g = lane / 4 and t = lane % 4, they hold (row g, k t), (g + 8, t), (g, t + 4) and (g + 8, t + 4).
+template <int Count>
+__device__ void wgmma_tf32(float (&sums)[Count], const uint32_t (&a)[4], uint64_t b, bool accumulate) {
+  static_assert(Count == 32 || Count == 64 || Count == 128);
+  TCBENCH_WGMMA_FROM_REGISTERS(64, 32, "%32, %33, %34, %35", "%36", "%37")
+  TCBENCH_WGMMA_FROM_REGISTERS(128, 64, "%64, %65, %66, %67", "%68", "%69")
+  TCBENCH_WGMMA_FROM_REGISTERS(256, 128, "%128, %129, %130, %131", "%132", "%133")
 }
 // clang-format on
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 VENDOR = "fastest vendor path"
 CEILING = "ceiling"
+ERROR = "error (relative to the fp64 result's norm)"
 
 
 @dataclass

@@ -143,7 +143,10 @@ def _draw_axes(axes: Axes, chart: Chart) -> None:
     if chart.marks_parity:
         (axes.axvline if chart.rows else axes.axhline)(1, color="black", linewidth=0.8)
     if chart.log_x:
-        _label_logarithmic(axes.xaxis, 2 if chart.name.startswith("sweep") else 10)
+        _label_logarithmic(
+            axes.xaxis,
+            2 if chart.x_label.endswith("(elements)") or chart.name.startswith("sweep") else 10,
+        )
     if chart.log_y:
         _label_logarithmic(axes.yaxis, 10)
     elif not chart.rows:

@@ -2,7 +2,7 @@
 
 from statistics import geometric_mean
 
-from tcbench.chart import CEILING, Chart, Series
+from tcbench.chart import CEILING, ERROR, Chart, Series
 from tcbench.results import Run
 from tcbench.samples import (
     Sample,
@@ -133,9 +133,8 @@ def error_chart(op: str, samples: list[Sample]) -> Chart | None:
         Series(label, kernel, style, "points", [(s.time_us, s.value("error")) for s in own])
         for label, kernel, style, own in by_kernel_and_run([s for s in samples if s.has("error")])
     ]
-    y_label = "error (relative to the fp64 result's norm)"
     return (
-        Chart(f"error {op}", f"{op}: error against time", "time (µs)", y_label, series)
+        Chart(f"error {op}", f"{op}: error against time", "time (µs)", ERROR, series)
         if series
         else None
     )

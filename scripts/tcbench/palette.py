@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tcbench.chart import CEILING, VENDOR
 
-# From Paul Tol's muted scheme and from Okabe and Ito's, which both suit colour-blind readers.
+# From Paul Tol's schemes and from Okabe and Ito's, which suit colour-blind readers.
 COLOURS = (
     "#E69F00",
     "#117733",
@@ -18,6 +18,11 @@ COLOURS = (
     "#332288",
     "#D55E00",
     "#DDCC77",
+    "#225555",
+    "#663333",
+    "#EE3377",
+    "#666633",
+    "#88CCEE",
 )
 MARKERS = "^vDPX<>ph"
 

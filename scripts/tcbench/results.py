@@ -77,6 +77,7 @@ class Run:
     context: Row
     rows: list[Row]
     cases: dict[str, Case]
+    is_unfinished: bool = False
 
     def setting(self, key: str) -> str:
         return str(self.context.get(key, ""))
@@ -104,7 +105,7 @@ def read_run(path: Path, *, may_be_empty: bool = False) -> Run:
         cases = {name: _summarise(name, own) for name, own in by_name.items()}
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    return Run(path, context, rows, cases)
+    return Run(path, context, rows, cases, bool(document.get("unfinished")))
 
 
 def read_tcbench_run(path: Path, *, may_be_empty: bool = False) -> Run:

@@ -8,11 +8,13 @@ namespace tcbench {
 namespace {
 
 std::string types_of(const BlasCall& call) {
-  static const Fields kTypes{{"R_32F R_32F", "f32"},
-                             {"R_16F R_16F", "f16"},
-                             {"R_16BF R_16BF", "bf16"},
-                             {"R_16F R_32F", "f16_f32"},
-                             {"R_16BF R_32F", "bf16_f32"}};
+  static const Fields kTypes{{"R_32F R_32F", "f32"},       {"R_16F R_16F", "f16"},
+                             {"R_16BF R_16BF", "bf16"},    {"R_16F R_32F", "f16_f32"},
+                             {"R_16BF R_32F", "bf16_f32"}, {"R_8F_E4M3 R_16BF", "e4m3_bf16"}};
+  if (call.a_type == call.b_type && call.a_type == call.c_type) {
+    if (call.a_type == "R_32F" && call.compute == "COMPUTE_32F_FAST_TF32") return "tf32";
+    if (call.a_type == "R_16F" && call.compute.starts_with("COMPUTE_16F")) return "f16_acc16";
+  }
   const auto found = kTypes.find(call.a_type + " " + call.c_type);
   // The fast modes narrow fp32 inputs, and leave others alone.
   const bool sums_in_fp32 = call.a_type == "R_32F" ? call.compute == "COMPUTE_32F" ||

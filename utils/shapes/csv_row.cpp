@@ -22,9 +22,9 @@ std::string respelled(const std::string& text, const Fields& spellings) {
 
 /// "fp16", "torch.half", and pairs such as "float16_float32".
 std::string types_name(const std::string& text) {
-  static const Fields kSpellings{{"fp16", "f16"},      {"half", "f16"},  {"float16", "f16"},
-                                 {"bfloat16", "bf16"}, {"fp32", "f32"},  {"float", "f32"},
-                                 {"float32", "f32"},   {"single", "f32"}};
+  static const Fields kSpellings{{"fp16", "f16"},      {"half", "f16"},   {"float16", "f16"},
+                                 {"bfloat16", "bf16"}, {"fp32", "f32"},   {"float", "f32"},
+                                 {"float32", "f32"},   {"single", "f32"}, {"tfloat32", "tf32"}};
   std::vector<std::string> parts = split(text.starts_with("torch.") ? text.substr(6) : text, '_');
   for (std::string& part : parts) part = respelled(part, kSpellings);
   return join(parts, "_");

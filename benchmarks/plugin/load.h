@@ -1,0 +1,33 @@
+#pragma once
+
+// A user's kernels. Every failure here is an InputError.
+
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "kernels/kernel.h"
+
+namespace tcbench {
+
+struct Plugin {
+  std::string source;  ///< As the user named it.
+  std::string library;
+  std::string hash;  ///< Of the source's contents.
+
+  auto fields() { return std::tie(source, library, hash); }
+};
+
+/// Compiles `source`, unless it is a shared library.
+Plugin find_or_build_plugin(const std::string& source, int compute_capability);
+
+/// Adds the plugin's kernels to the registry, and returns them. A library is loaded only once.
+std::vector<const Kernel*> load_plugin(const Plugin& plugin);
+
+/// File names and hashes, for a result file.
+std::string identify(const std::vector<Plugin>& plugins);
+
+/// A kernel needs a plan, and a name that is safe in a case's name and in a filter.
+void require_well_formed(const Kernel& kernel);
+
+}  // namespace tcbench

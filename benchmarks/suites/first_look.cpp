@@ -1,0 +1,56 @@
+#include "benchmarks/suites/first_look.h"
+
+#include <algorithm>
+
+#include "kernels/registry.h"
+#include "utils/problem_parser.h"
+#include "utils/text.h"
+
+namespace tcbench {
+namespace {
+
+struct Offer {
+  const char* op;
+  std::vector<Types> types;
+  const char* layouts;
+  const char* sizes;  ///< Those that find most faults come first.
+};
+
+Offer offer_for(Op op) {
+  const std::vector<Types> matmul_types(kMatmulTypes.begin(), kMatmulTypes.end());
+  if (op == Op::gemv)
+    return {"gemv", matmul_types, "n t",
+            "333x517/alpha:0.5/beta:2 1001x515 512x1024 4096x4096 14336x4096"};
+  if (op == Op::gemm) {
+    return {"gemm", matmul_types, "nn nt tn tt",
+            "128x64x96/alpha:0.5/beta:2 101x67x131 512x256x768 1024x1024x1024 4096x4096x4096"};
+  }
+  return {"conv",
+          {kConvTypes.begin(), kConvTypes.end()},
+          "nchw nhwc chwn",
+          "2x8x13x11x16x3x3/pad:1/stride:2 3x5x14x12x7x3x3 100x1x86x86x4x7x7 100x4x40x40x16x7x7 "
+          "32x64x56x56x64x3x3/pad:1"};
+}
+
+}  // namespace
+
+std::vector<Problem> first_look_problems(const Kernel& kernel, const DeviceInfo& device) {
+  constexpr std::size_t kInLaterFamilies = 2;
+  const Offer offer = offer_for(kernel.op);
+  std::vector<Problem> problems;
+  for (const Types types : offer.types) {
+    for (const std::string& layout : split(offer.layouts, ' ')) {
+      if (!has_layout(types, layout)) continue;
+      const std::size_t most = problems.empty() ? SIZE_MAX : problems.size() + kInLaterFamilies;
+      for (const std::string& sizes : split(offer.sizes, ' ')) {
+        const Problem problem =
+            parse_shape(concat(offer.op, "/", info(types).name, "/", layout, "/", sizes));
+        if (problems.size() < most && !refusal(kernel, problem, device))
+          problems.push_back(problem);
+      }
+    }
+  }
+  return problems;
+}
+
+}  // namespace tcbench

@@ -1,0 +1,41 @@
+# `bench`, and the libraries with which a program builds its own.
+
+tcbench_sources(runner_sources benchmarks)
+list(FILTER runner_sources EXCLUDE REGEX "/main\\.cpp$")
+tcbench_library(tcbench_runner ${runner_sources} ${vendor_sources})
+target_link_libraries(tcbench_runner PUBLIC tcbench_plugin CUDA::cublas CUDA::cublasLt benchmark::benchmark)
+if(has_cudnn)
+  target_link_libraries(tcbench_runner PRIVATE ${CUDNN_LIBRARY})
+  target_include_directories(tcbench_runner SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
+  set_source_files_properties(kernels/vendor/cudnn.cpp PROPERTIES COMPILE_DEFINITIONS TCBENCH_HAS_CUDNN)
+endif()
+# None of this host code is timed, and it compiles a third faster so.
+target_compile_options(tcbench_runner PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+set_source_files_properties(benchmarks/google_flags.cpp PROPERTIES COMPILE_DEFINITIONS
+    TCBENCH_MIN_TIME_HAS_UNIT=$<IF:$<VERSION_GREATER_EQUAL:${benchmark_VERSION},1.8>,true,false>)
+set_source_files_properties(benchmarks/plugin/compile.cpp PROPERTIES COMPILE_DEFINITIONS
+    TCBENCH_NVCC="${CMAKE_CUDA_COMPILER}")
+tcbench_embed_text(tcbench_runner benchmarks/suites/headline-matmul.csv)
+tcbench_embed_text(tcbench_runner benchmarks/suites/headline-conv.csv)
+tcbench_embed_version(tcbench_runner)
+
+# Kernels register themselves, so nothing refers to them and a plain link would drop them.
+# The export does not add the namespace inside this expression.
+add_library(tcbench::runner ALIAS tcbench_runner)
+add_library(tcbench_suite INTERFACE)
+target_link_libraries(tcbench_suite INTERFACE
+    tcbench_plugin "$<LINK_LIBRARY:WHOLE_ARCHIVE,tcbench::runner,tcbench::tcbench>")
+
+tcbench_library(tcbench_harness benchmarks/main.cpp)
+target_link_libraries(tcbench_harness PUBLIC tcbench_suite)
+add_library(tcbench::harness ALIAS tcbench_harness)
+
+# A parent project may well have a target named bench.
+set(bench_target tcbench_bench)
+if(PROJECT_IS_TOP_LEVEL)
+  set(bench_target bench)
+endif()
+add_executable(${bench_target} benchmarks/main.cpp)
+tcbench_configure(${bench_target})
+target_link_libraries(${bench_target} PRIVATE tcbench_suite)
+set_target_properties(${bench_target} PROPERTIES OUTPUT_NAME bench INSTALL_RPATH_USE_LINK_PATH ON)

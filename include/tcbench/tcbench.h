@@ -1,0 +1,38 @@
+#pragma once
+
+// The `best` kernels as a library: link tcbench::tcbench. docs/library.md explains it.
+//
+// A call enqueues its work on the stream, on the current GPU, and can be captured in a graph. Any
+// thread may call. It throws InputError for a bad argument, and CudaError for a failed launch.
+
+#include <cuda_runtime_api.h>
+
+#include "kernels/kernel.h"
+#include "utils/errors.h"
+
+namespace tcbench {
+
+/// Scratch memory on the device, aligned to 256 bytes. A call that needs some and gets none takes
+/// it from the stream's memory pool.
+struct Workspace {
+  void* data = nullptr;
+  int64_t bytes = 0;
+};
+
+/// y = alpha * op(A) * x + beta * y, for a problem from `gemv_problem`. Only e4m3 has `scales`.
+void gemv(const Matmul& problem, const void* a, const void* x, void* y,
+          cudaStream_t stream = nullptr, Workspace workspace = {}, Scales scales = {});
+
+/// C = alpha * op(A) * op(B) + beta * C, for a problem from `gemm_problem`.
+void gemm(const Matmul& problem, const void* a, const void* b, void* c,
+          cudaStream_t stream = nullptr, Workspace workspace = {}, Scales scales = {});
+
+/// The pointers must be aligned to 16 bytes.
+void conv2d(const Conv& problem, const void* images, const void* filters, void* outputs,
+            cudaStream_t stream = nullptr, Workspace workspace = {});
+
+/// It depends on the inputs' alignment. Null stands for a pointer aligned to 256 bytes.
+int64_t workspace_bytes(const Matmul& problem, const void* a = nullptr, const void* b = nullptr);
+int64_t workspace_bytes(const Conv& problem);
+
+}  // namespace tcbench

@@ -1,0 +1,13 @@
+#pragma once
+
+// The dispatchers, for callers that do not go through the registry.
+
+#include "kernels/kernel.h"
+
+namespace tcbench {
+
+Plan plan_best_gemv(const Matmul& problem, const DeviceInfo& device);
+Plan plan_best_gemm(const Matmul& problem, const DeviceInfo& device);
+Plan plan_best_conv(const Conv& problem, const DeviceInfo& device);
+
+}  // namespace tcbench

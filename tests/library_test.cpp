@@ -1,0 +1,102 @@
+#include <tcbench/tcbench.h>
+
+#include "benchmarks/suites/suites.h"
+#include "tests/gpu_support.h"
+
+namespace tcbench {
+namespace {
+
+void call(const Problem& problem, const Operands& at, cudaStream_t stream,
+          Workspace workspace = {}) {
+  if (const auto* conv = std::get_if<Conv>(&problem))
+    return conv2d(*conv, at.a, at.b, at.out, stream, workspace);
+  Matmul matmul = std::get<Matmul>(problem);
+  matmul.offset = 0;  // The library must see that from the pointers.
+  (matmul.op == Op::gemv ? gemv : gemm)(matmul, at.a, at.b, at.out, stream, workspace, at.scales);
+}
+
+TEST(ShapeText, ReadsBackAsTheSameProblem) {
+  for (const Problem& problem : suite_problems("edge"))
+    EXPECT_TRUE(parse_shape(shape_text(problem)) == problem) << shape_text(problem);
+}
+
+TEST(Library, RefusesBadPointersBeforeItTouchesTheGpu) {
+  alignas(16) std::array<char, 32> memory{};
+  char* const data = memory.data();
+  const Matmul product = matmul("gemm/f32/nn/1x1x1");
+  EXPECT_CONTAINS(input_error([&] { gemm(product, nullptr, data, data); }), "A is null");
+  EXPECT_CONTAINS(input_error([&] { gemm(product, data, data + 2, data); }), "B must be aligned");
+  EXPECT_CONTAINS(input_error([&] { gemv(product, data, data, data); }), "gemv_problem");
+  EXPECT_CONTAINS(input_error([&] { conv2d({}, data, data, data + 4); }), "16 bytes");
+  EXPECT_CONTAINS(input_error([&] { gemm_problem(Types::f16, "x", 1, 1, 1); }), "layout");
+}
+
+class LibraryOnGpu : public GpuTest {
+ protected:
+  void expect_valid(const Problem& problem, const Plan& plan) const {
+    Testbed testbed(gpu(), problem, {.validate_only = true});
+    const auto failure = failure_of(gpu(), [&] { validate(testbed, plan); });
+    EXPECT_FALSE(failure) << shape_text(problem) << ": " << failure.value_or("");
+  }
+};
+
+TEST_F(LibraryOnGpu, NamesABadProblemOrWorkspace) {
+  const Buffer memory = gpu().allocate(1 << 20);
+  const Operands at{memory.get(), memory.get(), memory.get()};
+  Matmul short_columns = matmul("gemm/f16/nn/64x64x64");
+  short_columns.lda = 63;
+  EXPECT_CONTAINS(input_error([&] { call(short_columns, at, nullptr); }), "lda");
+  EXPECT_CONTAINS(input_error([&] { call(Conv{.stride_h = 0}, at, nullptr); }), "stride");
+  const Matmul split = matmul("gemm/f32/nn/8x8x16384");
+  ASSERT_GT(workspace_bytes(split), 1);
+  EXPECT_CONTAINS(input_error([&] { call(split, at, nullptr, {memory.get(), 1}); }), "needs");
+}
+
+TEST_F(LibraryOnGpu, WorksInAGraphWithThePoolsWorkspaceOrItsOwn) {
+  for (const char* shape :
+       {"gemv/bf16/n/64x100000", "gemm/e4m3_bf16/tn/300x200x500",
+        "gemm/f16/nn/1001x1003x1005/offset:1", "conv/f16/nchw/4x64x20x20x64x3x3"}) {
+    const Problem problem = parse_shape(shape);
+    expect_valid(problem,
+                 {[=](const Operands& at, cudaStream_t stream) { call(problem, at, stream); }});
+  }
+  const Matmul product = matmul("gemm/f16/nn/1001x1003x1005");
+  const int64_t bytes = workspace_bytes(product);
+  expect_valid(product, {[=](const Operands& at, cudaStream_t stream) {
+                           call(product, at, stream, {at.workspace, bytes});
+                         },
+                         bytes});
+}
+
+/// The harness shifts all operands alike, but a caller may shift any one.
+TEST_F(LibraryOnGpu, TakesOneShiftedOperand) {
+  for (const char* shape :
+       {"gemv/f16/n/512x1024", "gemv/f32/t/512x1024", "gemm/bf16/tn/2048x8x1024",
+        "gemm/f16/nt/1024x1024x512", "gemm/f16_f32/nn/2048x2048x64", "gemm/f32/nn/1024x512x512",
+        "conv/f32/nchw/32x4x40x40x16x7x7", "conv/f32/nchw/32x64x28x28x64x3x3/pad:1",
+        "conv/f16/nhwc/8x64x28x28x64x3x3/pad:1", "conv/bf16/nhwc/8x256x14x14x256x3x3/pad:1"}) {
+    const Problem problem = parse_shape(shape);
+    const Workload workload = describe(problem);
+    for (int which = 0; which < 3; ++which) {
+      const MatrixShape operand = std::array{workload.a, workload.b, workload.out}[which];
+      const auto bytes = static_cast<int64_t>(operand.bytes());
+      const int shift = workload.op == Op::conv ? 16 : size_of(operand.element);
+      const auto run = [=](Operands at, cudaStream_t stream) {
+        void* const shifted = static_cast<char*>(at.workspace) + shift;
+        void* const out = at.out;
+        if (which == 2) {
+          at.out = shifted;
+        } else {
+          cudaMemcpyAsync(shifted, std::exchange(which == 0 ? at.a : at.b, shifted), bytes,
+                          cudaMemcpyDefault, stream);
+        }
+        call(problem, at, stream);
+        if (which == 2) cudaMemcpyAsync(out, shifted, bytes, cudaMemcpyDefault, stream);
+      };
+      expect_valid(problem, {run, bytes + shift, workload.op == Op::conv});
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tcbench
