@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Rewrites the tables in the README and docs/, and the README's figures, from results/.
+"""Rewrites the tables in the README and docs/, and their figures, from results/.
 
 A table stands between `<!-- table: NAME -->` and `<!-- end -->`.
 """
@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from published import conv, gate_study, matmul, overall
+from published import conv, gate_study, matmul, overall, precision
 from published.data import RESULTS, ROOT
 from tcbench.chart import Chart
 from tcbench.command import run_script, write_output
@@ -23,12 +23,18 @@ TABLES: dict[str, Callable[[], str]] = {
         *(matmul.gemv_ladder, matmul.gemm_ladder, matmul.gemm_specialists, matmul.random_gemms),
         *(conv.lenet_paths, conv.lenet_best_case, conv.lenet_batches),
         *(conv.resnet_batches, conv.resnet50_layers),
+        *(precision.precision_choice, precision.precision_speeds, precision.fp8_decoding),
+        *(precision.split_against_sgemm, precision.bounds_used),
     )
 }
 
 
 def with_current_tables(page: str) -> str:
     return TABLE.sub(lambda found: found[1] + TABLES[found[2]]() + found[3], page)
+
+
+def figures() -> list[Chart]:
+    return overall.figures() + precision.figures()
 
 
 def figure_path(chart: Chart) -> Path:
@@ -40,7 +46,7 @@ def main() -> int:
         write_output(path, with_current_tables(path.read_text("utf-8")))
     from tcbench.drawing import draw  # Here, so that checking the tables needs no matplotlib.
 
-    charts = overall.figures()
+    charts = figures()
     looks = assign_looks({series.kernel for series in chart.series} for chart in charts)
     for chart in charts:
         write_output(figure_path(chart), draw(chart, looks, "svg"))

@@ -6,7 +6,8 @@ import pytest
 
 import tables
 from conftest import ROOT
-from published import data, gate_study, overall
+from published import data, gate_study
+from tcbench.accuracy import study_of
 
 RESULTS = sorted((ROOT / "results").rglob("*.json"))
 
@@ -37,11 +38,28 @@ def test_the_baseline_paired_with_itself_reads_one_on_every_headline_problem():
         assert case.counters["speedup"] == pytest.approx(1, abs=0.01), case.name
 
 
+def test_split_f32_is_no_less_exact_than_cublas_anywhere_in_the_study():
+    errors = {
+        (m.case.kernel, m.data, m.depth): m.error
+        for m in study_of(data.run_of("accuracy"))
+        if m.types == "f32"
+    }
+    pairs = [
+        (own, errors[("cublas", *key[1:])])
+        for key, own in errors.items()
+        if key[0] == "wgmma_bf16x3"
+    ]
+    assert len(pairs) == 21
+    assert all(own <= theirs for own, theirs in pairs)
+
+
 def test_the_figures_agree_with_the_results():
-    for chart in overall.figures():
+    for chart in tables.figures():
         path = tables.figure_path(chart)
         assert chart.fingerprint() in path.read_text("utf-8"), "run scripts/tables.py"
-        assert str(path.relative_to(ROOT)) in (ROOT / "README.md").read_text("utf-8")
+        assert str(path.relative_to(ROOT)) in "".join(
+            page.read_text("utf-8") for page in tables.PAGES
+        )
 
 
 def test_the_gate_raises_no_false_alarm_and_catches_every_slowed_run():

@@ -14,8 +14,8 @@ SPEEDUP_COLUMNS = ["Speedup (geometric mean)", "Worst", "Best", "Share of roofli
 
 
 @cache
-def run_of(suite: str) -> Run:
-    return read_tcbench_run(RESULTS / f"{suite}.json")
+def run_of(suite: str, card: str = RESULTS.name) -> Run:
+    return read_tcbench_run(RESULTS.with_name(card) / f"{suite}.json")
 
 
 def case_of(family: str, kernel: str, dimensions: str, suite: str = "headline") -> Case:
@@ -42,8 +42,12 @@ def headline_groups() -> dict[str, list[tuple[str, str]]]:
     return groups
 
 
-def group_cases(group: str, kernel: str) -> list[Case]:
-    return [case_of(family, kernel, sizes) for family, sizes in headline_groups()[group]]
+def group_cases(group: str, kernel: str, card: str = RESULTS.name) -> list[Case]:
+    cases = run_of("headline", card).cases
+    return [
+        cases[f"{family}/{kernel}/{sizes}/manual_time"]
+        for family, sizes in headline_groups()[group]
+    ]
 
 
 def markdown(header: list[str], lines: Iterable[list[str]]) -> str:

@@ -12,21 +12,26 @@ from tcbench.chart import Chart, Series
 from tcbench.overviews import SPEEDUP, bar_chart
 from tcbench.samples import samples_of
 
+CARDS = ("h100", "h200")
+
 
 def headline() -> str:
-    groups = {group: group_cases(group, "best") for group in headline_groups()}
+    def line(group: str) -> list[str]:
+        own, other = (group_cases(group, "best", card) for card in CARDS)
+        return [f"`{group}`", str(len(own)), *speedup_cells(own), *speedup_cells(other)[:2]]
+
     return markdown(
-        ["Group", "Problems", *SPEEDUP_COLUMNS],
-        ([f"`{group}`", str(len(own)), *speedup_cells(own)] for group, own in groups.items()),
+        ["Group", "Problems", *SPEEDUP_COLUMNS, "H200: speedup", "H200: worst"],
+        map(line, headline_groups()),
     )
 
 
 def ceilings() -> str:
-    context = run_of("headline").context
-    names = [key.removeprefix("ceiling_") for key in context if key.startswith("ceiling_")]
+    contexts = [run_of("headline", card).context for card in CARDS]
+    keys = [key for key in contexts[0] if key.startswith("ceiling_")]
     return markdown(
-        ["Card", *(name.replace("_", " ") for name in names)],
-        [[context["device_name"], *(context[f"ceiling_{name}"] for name in names)]],
+        ["Card", *(key.removeprefix("ceiling_").replace("_", " ") for key in keys)],
+        ([context[key] for key in ("device_name", *keys)] for context in contexts),
     )
 
 
