@@ -24,6 +24,7 @@ TEST(ConvChoice, FollowsTheChannelsTheFilterAndTheCard) {
   EXPECT_EQ(choice_for("f32/nchw/900x8x64x64x32x7x7", kAmpere), "simt_few_channels");
   EXPECT_EQ(choice_for("f32/chwn/50x96x31x31x96x3x3", kAmpere), "winograd");
   EXPECT_EQ(choice_for("f32/nchw/100x128x30x30x128x3x3"), "implicit_wgmma");
+  EXPECT_EQ(choice_for("f32/chwn/100x128x30x30x128x3x3"), "winograd");
   EXPECT_EQ(choice_for("f32/nchw/100x32x40x40x64x3x3"), "winograd");
   EXPECT_EQ(choice_for("f32/nchw/100x512x14x14x512x1x1"), "implicit_wgmma");
   EXPECT_EQ(choice_for("f32/nchw/1x512x7x7x512x3x3", kAmpere), "fused_f32");

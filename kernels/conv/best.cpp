@@ -36,7 +36,10 @@ double pieces_microseconds(const Conv& problem, const DeviceInfo& device) {
   };
   const double splitting = kPerByte * (bytes(problem.images(), problem.filters()) +
                                        bytes(read.images(), read.filters()));
-  return 3 + splitting +
+  // In chwn, neighbouring threads read and write elements that lie a batch apart.
+  const auto elements = static_cast<double>(problem.images().count() + problem.outputs().count());
+  const double scattering = problem.layout == Layout::chwn && problem.n > 1 ? 2e-5 * elements : 0;
+  return 3 + splitting + scattering +
          std::max(0.85 * predicted_microseconds(problem, device, cheapest_tiling(problem, device)),
                   kPerByte * bytes(read.images(), problem.outputs()));
 }
