@@ -101,6 +101,14 @@ TEST(CostModel, TakesNoClusterForOneShortAlignedWaveOfMiddlingTiles) {
   EXPECT_EQ(choice_for("bf16/tn/1024x1024x4096").tiling.cluster(), 2);
 }
 
+TEST(CostModel, SharesTheInputThatIsMuchTheLarger) {
+  for (const int side : {128, 256, 512}) {
+    const std::string small = std::to_string(side);
+    EXPECT_EQ(choice_for("bf16/tn/4096x" + small + "x4096").tiling.cluster_n, 2) << side;
+    EXPECT_EQ(choice_for("bf16/tn/" + small + "x4096x4096").tiling.cluster_m, 2) << side;
+  }
+}
+
 TEST(AsRead, CopiesASmallInputWhoseLinesAlongKStraddleSectors) {
   const auto copied = [](const std::string& shape, Reader reader = Reader::tma) {
     const Matmul problem = matmul("gemm/" + shape);

@@ -62,6 +62,11 @@ bool reads_in_step(const Matmul& problem, const Tiling& tiling, const SharedLayo
          line_penalty(problem, a) + line_penalty(problem, b) == 0;
 }
 
+/// Whether reading a large B from DRAM sets the pace of a product that is not thin.
+bool streams_b(const Matmul& problem) {
+  return problem.m > 64 && problem.n >= 4 * problem.m && problem.b().bytes() >= (4 << 20);
+}
+
 double step_time(const Matmul& problem, const Tiling& tiling, const SharedLayout& layout,
                  int blocks, int64_t waves) {
   const bool is_thin = problem.n <= 64;
@@ -77,8 +82,9 @@ double step_time(const Matmul& problem, const Tiling& tiling, const SharedLayout
     return 3.28e-4 * lines +
            (from_l2 + lines * line_penalty(problem, input)) / (in_step ? 1.5 : sharers);
   };
-  // Blocks that share B wait for each other more than those that share A.
-  const double waiting = (in_step ? tiling.cluster() : tiling.cluster_m) > 1 && !is_thin ? 0.02 : 0;
+  // A cluster's blocks wait least for each other where they share A, or else a B that streams.
+  const int waiters = streams_b(problem) ? tiling.cluster_n : tiling.cluster_m;
+  const double waiting = (in_step ? tiling.cluster() : waiters) > 1 && !is_thin ? 0.02 : 0;
   const double loads = waiting + 0.0292 + load(a, layout.a_lines, tiling.cluster_n) +
                        load(b, layout.b_lines, tiling.cluster_m);
   return std::hypot(products, loads);
