@@ -6,6 +6,13 @@
 
 namespace tcbench {
 
+/// The problem for a path that has no kernel of a reduced precision.
+template <class MatmulOrConv>
+MatmulOrConv widened(MatmulOrConv problem) {
+  problem.types = at_full_precision(problem.types);
+  return problem;
+}
+
 Plan plan_best_gemv(const Matmul& problem, const DeviceInfo& device);
 Plan plan_best_gemm(const Matmul& problem, const DeviceInfo& device);
 Plan plan_best_conv(const Conv& problem, const DeviceInfo& device);

@@ -1,3 +1,4 @@
+#include "kernels/best.h"
 #include "kernels/conv/band_tiling.h"
 #include "kernels/conv/halo_tiling.h"
 #include "kernels/conv/paths.h"
@@ -40,8 +41,8 @@ TEST(ConvChoice, FollowsTheChannelsTheFilterAndTheCard) {
 
 TEST(ConvChoice, IsAKernelThatTakesTheProblem) {
   for (const DeviceInfo& device : {kHopper, kAmpere, kTuring}) {
-    for (Conv problem : random_convs(1000, 2)) {
-      problem.types = at_full_precision(problem.types);  // As `best` runs it.
+    for (const Conv& asked : random_convs(1000, 2)) {
+      const Conv problem = widened(asked);  // As `best` runs it.
       const Kernel& kernel = find_kernel(Op::conv, choose(problem, device), Processor::gpu);
       ASSERT_EQ(refusal(kernel, problem, device), std::nullopt) << describe(problem).name();
     }

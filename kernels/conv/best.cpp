@@ -60,13 +60,8 @@ std::string_view choose_for_f32(const Conv& problem, const DeviceInfo& device) {
   return suits_winograd ? "winograd" : "fused_f32";
 }
 
-/// Tensor cores sum in fp32 at no cost, so fp16 sums would only be less exact.
-Conv widened(Conv problem) {
-  problem.types = at_full_precision(problem.types);
-  return problem;
-}
-
 Plan plan(const Conv& asked, const DeviceInfo& device) {
+  // Tensor cores sum in fp32 at no cost, so fp16 sums would only be less exact.
   const Conv problem = widened(asked);
   constexpr Start kStart = Start::dependent;
   const std::string_view path = choose(problem, device);

@@ -13,12 +13,6 @@ namespace {
 
 using Path = Choice::Path;
 
-/// Only wgmma has kernels for tf32 and for fp16 sums. The others are more exact than they need be.
-Matmul widened(Matmul problem) {
-  problem.types = at_full_precision(problem.types);
-  return problem;
-}
-
 /// For the types that have only the persistent kernel and rung 1.
 Choice choose_wgmma_or_simt(const Matmul& problem, const DeviceInfo& device) {
   if (persistent_refusal(problem, device)) return {Path::simt};
@@ -32,6 +26,7 @@ Plan plan(const Matmul& asked, const DeviceInfo& device) {
   constexpr Start kStart = Start::dependent;
   const auto [path, tiling] = choose(asked, device);
   if (path == Path::tf32_registers) return plan_tf32_registers(asked, device, kStart);
+  // Only wgmma has kernels for tf32 and for fp16 sums. The others are more exact than they need be.
   const Matmul problem = path == Path::wgmma ? asked : widened(asked);
   if (path == Path::gemv) return plan_best_gemv(problem, device);
   if (path == Path::simt) return plan_simt(problem, device, kStart);
