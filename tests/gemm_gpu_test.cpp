@@ -48,13 +48,15 @@ TEST_F(GpuGemm, EveryTilingValidates) {
         "gemm/bf16/nn/6000x4500x40", "gemm/bf16/tn/104x1600x1032", "gemm/f16/nn/1600x104x1032",
         "gemm/f32/nt/520x328x2200", "gemm/f32/tn/3000x70x100", "gemm/f32/nn/2100x2052x210",
         "gemm/tf32/nn/520x328x200", "gemm/tf32/nn/4104x4100x100", "gemm/e4m3_bf16/tn/520x328x1001",
-        "gemm/f16_acc16/tt/520x328x400"}) {
+        "gemm/f16_acc16/tt/520x328x400", "gemm/bf16/nt/1000x840x520",
+        "gemm/f16_f32/tn/3000x2008x2120", "gemm/f16/tt/777x555x333/beta:1"}) {
     const Matmul problem = matmul(shape);
     Testbed testbed(gpu(), problem, {.validate_only = true});
     for (const Tiling& tiling : candidate_tilings(problem, gpu().info())) {
       const Plan plan = plan_persistent(problem, gpu().info(), tiling, Start::dependent);
       EXPECT_EQ(failure_of(gpu(), [&] { validate(testbed, plan); }), std::nullopt)
-          << shape << ", " << tiling.rows << " x " << tiling.cols;
+          << shape << ", " << tiling.rows << " x " << tiling.cols << " in clusters of "
+          << tiling.cluster_m << " x " << tiling.cluster_n;
     }
   }
 }

@@ -66,7 +66,8 @@ TEST(Tiling, EveryCandidateFitsTheCard) {
       const SharedLayout layout = shared_layout(problem, device, tiling);
       const Schedule schedule = cluster_schedule(problem, tiling);
       ASSERT_LE(layout.bytes, device.shared_bytes_per_block);
-      ASSERT_LE(launched_clusters(schedule, device, tiling) * tiling.cluster(), device.sm_count);
+      ASSERT_LE(launched_clusters(schedule, device, tiling) * tiling.cluster(),
+                tiling.cluster() > 2 ? 120 : device.sm_count);
       // A consumer frees a stage only once it has the next.
       ASSERT_GE(layout.stages, std::min(schedule.steps_per_split, 2));
       // wgmma reads whole tiles, however thin the inputs are.
@@ -106,6 +107,23 @@ TEST(CostModel, SharesTheInputThatIsMuchTheLarger) {
     const std::string small = std::to_string(side);
     EXPECT_EQ(choice_for("bf16/tn/4096x" + small + "x4096").tiling.cluster_n, 2) << side;
     EXPECT_EQ(choice_for("bf16/tn/" + small + "x4096x4096").tiling.cluster_m, 2) << side;
+  }
+}
+
+TEST(CostModel, TakesClustersOfFourWhereLinesStraddleAndTheCardIsNotFull) {
+  for (const char* shape : {"bf16/nt/600x3000x5000", "bf16/nt/3000x360x4000"})
+    EXPECT_EQ(choice_for(shape).tiling.cluster(), 4) << shape;
+  EXPECT_EQ(choice_for("bf16/tn/6000x6000x6000").tiling.cluster(), 2);
+}
+
+TEST(CostModel, CoversUpTo192ColumnsWithOneWideTile) {
+  EXPECT_EQ(choice_for("bf16/nt/5000x184x4008").tiling.cols, kWideTileCols);
+}
+
+TEST(CostModel, OffersOtherTypesNeitherWideTilesNorClustersOfFour) {
+  for (const std::string types : {"f32", "tf32", "e4m3_bf16"}) {
+    for (const Tiling& tiling : candidate_tilings(matmul("gemm/" + types + "/tn/600x600x600"), {}))
+      EXPECT_TRUE(tiling.cols <= 128 && tiling.cluster() <= 2) << types;
   }
 }
 

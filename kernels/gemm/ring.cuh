@@ -67,8 +67,8 @@ __device__ void for_each_tile(const Tiling& tiling, const Schedule& schedule, Vi
 #pragma unroll 1
   for (int index = blockIdx.y; index < schedule.count(); index = next(index)) {
     const Work work = schedule[index];
-    visit((work.tile_m * tiling.cluster_m + (tiling.cluster_m > 1 ? rank : 0)) * tiling.rows,
-          (work.tile_n * tiling.cluster_n + (tiling.cluster_n > 1 ? rank : 0)) * tiling.cols, work);
+    visit((work.tile_m * tiling.cluster_m + tiling.place_m(rank)) * tiling.rows,
+          (work.tile_n * tiling.cluster_n + tiling.place_n(rank)) * tiling.cols, work);
   }
 }
 

@@ -70,6 +70,11 @@ class WarpStore {
     return static_cast<float*>(__cvta_shared_to_generic(address));
   }
 
+  __device__ void wait_for_free_buffer() const {
+    if (buffers_ == 1) wait_for_store_sources<0>();
+    buffers_ == 2 ? wait_for_store_sources<1>() : wait_for_store_sources<3>();
+  }
+
   /// As `store_warp_tile`, but unrolled: with so few warps, every instruction's latency shows.
   template <class T, int Count>
   __device__ void store_by_element(const float (&sums)[Count], int row, int overlap, int col,
@@ -102,7 +107,7 @@ class WarpStore {
     for (int i = 0; i < Count / kSums; ++i) {
       if ((i + 1) * kRows <= overlap || row + i * kRows >= c_.m) continue;
       const uint32_t patch = ring_ + (next_++ & (buffers_ - 1)) * kPatchBytes;
-      buffers_ == 2 ? wait_for_store_sources<1>() : wait_for_store_sources<3>();
+      wait_for_free_buffer();
       __syncwarp();
       if constexpr (std::is_same_v<T, float>) {
         stage_patch(pointer_to(patch), sums + i * kSums, c_.alpha);

@@ -60,7 +60,8 @@ SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, cons
   };
   const bool stores_come_first = schedule.steps_per_split <= kSmallDepth / kStepDepth ||
                                  (schedule.steps_per_split <= 32 && stages_with(4) >= 6);
-  layout.store_buffers = stores_come_first ? 4 : 2;
+  const bool stages_are_short = stages_with(2) < std::min<int64_t>(wanted, 4);
+  layout.store_buffers = stores_come_first ? 4 : stages_are_short ? 1 : 2;
   layout.stages = stages_with(layout.store_buffers);
   layout.bytes = fixed_bytes(layout.store_buffers) + layout.stages * layout.stage_bytes();
 
@@ -90,7 +91,10 @@ bool queues_tiles(const Matmul& problem, const DeviceInfo& device, const Tiling&
 }
 
 int launched_clusters(const Schedule& schedule, const DeviceInfo& device, const Tiling& tiling) {
-  const int64_t waves = ceil_div(schedule.count(), std::max(device.sm_count / tiling.cluster(), 1));
+  // A cluster must lie within one group of SMs. The groups hold whole pairs but differ in size, so
+  // larger clusters reach 120 of an H100's 132 SMs.
+  const int sms = tiling.cluster() > 2 ? device.sm_count * 10 / 11 : device.sm_count;
+  const int64_t waves = ceil_div(schedule.count(), std::max(sms / tiling.cluster(), 1));
   return static_cast<int>(ceil_div(schedule.count(), waves));
 }
 

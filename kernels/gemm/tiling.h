@@ -32,16 +32,19 @@ Schedule filling_schedule(const Matmul& problem, const TileShape& tile, int want
 
 inline constexpr int kTileRowsStep = 32;
 inline constexpr int kMostTileRows = 256;
+inline constexpr int kWideTileCols = 192;
 
 /// A configuration of the persistent wgmma kernel.
 struct Tiling {
   int rows = 256;  ///< Of C in a tile: a multiple of kTileRowsStep, up to kMostTileRows.
   int cols = 128;  ///< 64 for each consumer warpgroup.
-  /// A cluster's blocks lie side by side in M, and share B, or in N, and share A.
+  /// A cluster's blocks in M, which share B, and in N, which share A: 1, 2 or 4. Ranks run along M.
   int cluster_m = 1, cluster_n = 1;
   int splits = 1;
 
   int cluster() const { return cluster_m * cluster_n; }
+  TCBENCH_HOST_DEVICE int place_m(int rank) const { return rank & (cluster_m - 1); }
+  TCBENCH_HOST_DEVICE int place_n(int rank) const { return rank >> (cluster_m >> 1); }
 };
 
 /// Whether the persistent kernel is compiled with such tiles. The 16-bit one has them all.
@@ -51,6 +54,12 @@ constexpr bool has_tile_rows(Types types, int rows) {
   return types == Types::tf32 || types == Types::f16_acc16
              ? rows == 64 || rows == 128 || rows == 256
              : true;
+}
+
+/// The same for a whole tile. A wide one's three consumers have fewer registers each.
+constexpr bool has_tile(Types types, int rows, int cols) {
+  if (cols < kWideTileCols) return has_tile_rows(types, rows);
+  return size_of(info(types).input) == 2 && types != Types::f16_acc16 && rows >= 96 && rows <= 192;
 }
 
 /// The persistent kernel's steps along the whole of K. Each takes 128 bytes of every line.
@@ -65,7 +74,7 @@ struct SharedLayout {
   static constexpr int kBarrierBytes = 2 * kMostStages * (8 + 4);
   int a_lines, b_lines;  ///< In a stage.
   int stages;
-  int store_buffers;  ///< For each consumer warp: 2 or 4.
+  int store_buffers;  ///< For each consumer warp: 1, 2 or 4.
   int bytes;
 
   TCBENCH_HOST_DEVICE int stage_bytes() const { return (a_lines + b_lines) * kLineBytes; }

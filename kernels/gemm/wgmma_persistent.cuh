@@ -8,7 +8,7 @@
 //         '------------------- `empty` barriers <-------------------------'
 //
 // The producer runs ahead into the next tile while the consumers store this one. The blocks of a
-// cluster load the input that they share only once.
+// cluster load the inputs that they share only once. There is a consumer for each 64 columns.
 
 #include "kernels/gemm/ring.cuh"
 #include "kernels/gemm/tile_queue.cuh"
@@ -45,16 +45,18 @@ __device__ void for_each_tile(const PersistentArguments& args, const Ring& ring,
 enum class Loads { a, b, both };
 
 /// `warp` is this one's place among the `warps` that take the steps in turn.
-template <int Rows, int Depth, Loads kLoads>
+template <int Rows, int Cols, int Depth, Loads kLoads>
 __device__ void load_tiles(const PersistentArguments& args, Ring ring, int warp, int warps) {
   constexpr int kPanel = Depth < kPanelLines ? Depth : kPanelLines;
   const bool queued = kLoads == Loads::both && args.queue.counter != nullptr;
+  const int rank = blockIdx.x, place_m = args.tiling.place_m(rank),
+            place_n = args.tiling.place_n(rank);
   ring.advance(warp);
   int step = warp, turn = 0;
   for_each_tile(args, ring, [&](int row, int col, const Work& work) {
     const int k = (work.first_step + step) * Depth;
-    TileLoader::Slice a = args.a.slice(min(row, args.last_row), k, blockIdx.x),
-                      b = args.b.slice(min(col, args.last_col), k, blockIdx.x);
+    TileLoader::Slice a = args.a.slice(min(row, args.last_row), k, place_n, place_m),
+                      b = args.b.slice(min(col, args.last_col), k, place_m, rank - place_m);
     wait_for_previous_kernel(&args, a.x | a.y | b.x | b.y | work.steps);
 #pragma unroll 1
     for (; step < work.steps; step += warps) {
@@ -68,7 +70,7 @@ __device__ void load_tiles(const PersistentArguments& args, Ring ring, int warp,
                                                  tiles + args.layout.b_lines * kLineBytes, a, full);
       }
       if constexpr (kLoads != Loads::a)
-        args.b.load<128 / kPanel, kPanel>(args.b_map, tiles, b, full);
+        args.b.load<Cols / kPanel, kPanel>(args.b_map, tiles, b, full);
       if (takes_next) {
         ring.next_tile(turn++) = args.queue.take(gridDim.y, args.schedule.count());
         full.arrive();
@@ -88,18 +90,19 @@ __device__ void load_tiles(const PersistentArguments& args, Ring ring, int warp,
 
 /// One thread needs longer to start a step than the consumers need to finish a small one. So two
 /// warps take the smallest steps in turn, and an input each of the middling ones.
-template <int Rows, int Depth>
+template <int Rows, int Cols, int Depth>
 __device__ void produce(const PersistentArguments& args, const Ring& ring, int warp) {
   const bool may_share = args.layout.stages > 1 && args.queue.counter == nullptr;
   if constexpr (Rows <= 160) {
     if (may_share && args.layout.has_middling_steps()) {
-      if (warp == 0 && elect_one()) load_tiles<Rows, Depth, Loads::a>(args, ring, 0, 1);
-      if (warp == 1 && elect_one()) load_tiles<Rows, Depth, Loads::b>(args, ring, 0, 1);
+      if (warp == 0 && elect_one()) load_tiles<Rows, Cols, Depth, Loads::a>(args, ring, 0, 1);
+      if (warp == 1 && elect_one()) load_tiles<Rows, Cols, Depth, Loads::b>(args, ring, 0, 1);
       return;
     }
   }
   const int warps = may_share && args.layout.has_small_steps() ? 2 : 1;
-  if (warp < warps && elect_one()) load_tiles<Rows, Depth, Loads::both>(args, ring, warp, warps);
+  if (warp < warps && elect_one())
+    load_tiles<Rows, Cols, Depth, Loads::both>(args, ring, warp, warps);
 }
 
 /// Opens the queue, and fetches B: reads that trickle in later would each interrupt DRAM's writes.
@@ -138,11 +141,12 @@ __device__ void consume(const PersistentArguments& args, Ring ring, int warp) {
 
 /// An `Arithmetic` has `kDepth`, the K of one step; `kRegisters<Rows>`, those that hold a thread's
 /// sums; and `sum`, which takes one tile's steps from the ring. It may have a `store` of its own.
-template <class Arithmetic, int Rows>
-__global__ void __launch_bounds__(3 * kWarpgroupSize,
+/// The tiles may be narrower than `Cols`.
+template <class Arithmetic, int Rows, int Cols = 128>
+__global__ void __launch_bounds__((1 + Cols / 64) * kWarpgroupSize,
                                   Arithmetic::template kRegisters<Rows> <= 32 ? 2 : 1)
     wgmma_persistent(const __grid_constant__ PersistentArguments args) {
-  constexpr bool kNeedsRegisters = Arithmetic::template kRegisters<Rows> > 80;
+  constexpr bool kNeedsRegisters = Arithmetic::template kRegisters<Rows> > (Cols == 128 ? 80 : 64);
   extern __shared__ __align__(kTileAlignment) float memory[];
   const Ring ring(shared_address(memory), args.layout);
   // A shuffle tells the compiler that the value is the same in all lanes.
@@ -160,9 +164,10 @@ __global__ void __launch_bounds__(3 * kWarpgroupSize,
   if (warp < 4) [[likely]] {
     if constexpr (kNeedsRegisters) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
     if (warp == 3 && args.queue.counter != nullptr) prepare_queue(args);
-    produce<Rows, Arithmetic::kDepth>(args, ring, warp);
+    produce<Rows, Cols, Arithmetic::kDepth>(args, ring, warp);
   } else {
-    if constexpr (kNeedsRegisters) asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
+    if constexpr (kNeedsRegisters)
+      asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Cols == 128 ? 232 : 152));
     if (warp == 4 && args.store_by_tma) prefetch_tensor_map(args.c_map);
     consume<Arithmetic, Rows>(args, ring, warp - 4);
   }
@@ -170,15 +175,15 @@ __global__ void __launch_bounds__(3 * kWarpgroupSize,
 
 using PersistentKernel = void (*)(PersistentArguments);
 
-template <class Arithmetic, Types kTypes, int Rows = kMostTileRows>
+template <class Arithmetic, Types kTypes, int Cols = 128, int Rows = kMostTileRows>
 PersistentKernel kernel_with_rows(int rows) {
   if constexpr (Rows == 0) {
     throw InputError("no kernel has tiles of " + std::to_string(rows) + " rows");
   } else {
-    if constexpr (has_tile_rows(kTypes, Rows)) {
-      if (rows == Rows) return wgmma_persistent<Arithmetic, Rows>;
+    if constexpr (has_tile(kTypes, Rows, Cols)) {
+      if (rows == Rows) return wgmma_persistent<Arithmetic, Rows, Cols>;
     }
-    return kernel_with_rows<Arithmetic, kTypes, Rows - kTileRowsStep>(rows);
+    return kernel_with_rows<Arithmetic, kTypes, Cols, Rows - kTileRowsStep>(rows);
   }
 }
 

@@ -31,13 +31,16 @@ int last_start(int64_t extent, int tile, const Output& c) {
                      : static_cast<int>(round_up(std::max<int64_t>(extent - tile, 0), 8));
 }
 
-PersistentKernel kernel_for(const Matmul& problem, int rows) {
+PersistentKernel kernel_for(const Matmul& problem, const Tiling& tiling) {
   const Types types = problem.types;
+  const int rows = tiling.rows;
   if (types == Types::f32) return bf16x3_kernel(problem, rows);
   if (types == Types::tf32) return tf32_kernel(rows);
   if (types == Types::e4m3_bf16) return fp8_kernel(rows);
   if (types == Types::f16_acc16) return acc16_kernel(rows);
-  return kernel_with_rows<SixteenBits, Types::f16>(rows);
+  return tiling.cols == kWideTileCols
+             ? kernel_with_rows<SixteenBits, Types::f16, kWideTileCols>(rows)
+             : kernel_with_rows<SixteenBits, Types::f16>(rows);
 }
 
 const Registration kRegistration(MatmulKernel{
@@ -63,8 +66,9 @@ Multiply persistent_launch(const Matmul& problem, const DeviceInfo& device, cons
   // Large bursts of evict-first stores push each other out, and so wait for DRAM.
   const bool streams_output = schedule.steps_per_split < 32 || problem.output() != Element::f32;
   return [=](const Product& product, bool dependent, cudaStream_t stream) {
-    const TileLoader a(product.a, layout.a_lines, tiling.cluster_n, schedule.tiles_n == 1);
-    const TileLoader b(product.b, layout.b_lines, tiling.cluster_m, schedule.tiles_m == 1,
+    const TileLoader a(product.a, layout.a_lines, {tiling.cluster_n, tiling.cluster_m},
+                       schedule.tiles_n == 1);
+    const TileLoader b(product.b, layout.b_lines, {tiling.cluster_m}, schedule.tiles_m == 1,
                        kLineBytes / size_of(product.element));
     const bool store_by_tma = tma_can_store(product.c, tiling.rows, schedule.splits);
     const PersistentArguments args{
@@ -101,7 +105,7 @@ Plan plan_persistent(const Matmul& problem, const DeviceInfo& device, const Tili
   const Needs needs{true, cluster_schedule(problem, tiling).splits, start,
                     queues_tiles(problem, device, tiling) ? TileQueue::kBytes : 0};
   return plan_product(problem, device, needs,
-                      persistent_launch(problem, device, tiling, kernel_for(problem, tiling.rows)));
+                      persistent_launch(problem, device, tiling, kernel_for(problem, tiling)));
 }
 
 }  // namespace tcbench::gemm_kernels

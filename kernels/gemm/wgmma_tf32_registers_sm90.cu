@@ -123,9 +123,10 @@ Refusal tf32_registers_refusal(const Matmul& problem, const DeviceInfo& device) 
 
 Plan plan_tf32_registers(const Matmul& problem, const DeviceInfo& device, Start start) {
   const Matmul tiled = swapped(problem);
-  const Tiling tiling = cheapest_tiling(tiled, device, [](const Tiling& candidate) {
-                          return has_tile_rows(Types::tf32, candidate.rows);
-                        }).value();
+  const Tiling tiling =
+      cheapest_tiling(tiled, device, [](const Tiling& candidate) {
+        return has_tile(Types::tf32, candidate.rows, candidate.cols) && candidate.cluster() <= 2;
+      }).value();
   const Multiply launch = persistent_launch(
       tiled, device, tiling, kernel_with_rows<RegisterTf32, Types::tf32>(tiling.rows));
   const Needs needs{.aligned_inputs = true,

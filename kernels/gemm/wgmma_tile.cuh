@@ -16,19 +16,27 @@ inline constexpr int kPanelBytes = kPanelLines * kLineBytes;
 /// The swizzle is a function of the address, so tiles must start where its pattern does.
 inline constexpr int kTileAlignment = 1024;
 
-/// Loads one input's tiles. Where `sharers` blocks need the same tile, each loads a slice for all.
+/// The blocks of a cluster that need the same tile.
+struct Sharers {
+  int count = 1;
+  int rank_step = 1;
+};
+
+/// Loads one input's tiles. Where several blocks need the same tile, each loads a slice for all.
 struct TileLoader {
   bool along_k, read_once;
-  uint8_t boxes, sharers;
+  uint8_t boxes;
+  uint8_t ranks = 0;  ///< A bit for each block that shares a tile with block 0.
   int slice_lines;
 
-  TileLoader(const Input& input, int lines, int sharing_blocks = 1, bool is_read_once = false,
+  TileLoader(const Input& input, int lines, Sharers sharers = {}, bool is_read_once = false,
              int panel_lines = kPanelLines)
       : along_k(input.along_k),
         read_once(is_read_once),
         boxes(along_k ? 1 : lines / panel_lines),
-        sharers(sharing_blocks),
-        slice_lines(lines / boxes / sharers) {}
+        slice_lines(lines / boxes / sharers.count) {
+    for (int i = 0; i < sharers.count; ++i) ranks |= 1 << (i * sharers.rank_step);
+  }
 
   CUtensorMap map_of(const Input& input, Element element) const {
     const int64_t length = input.padded ? input.ld : input.length();  // Copying beats filling.
@@ -41,12 +49,15 @@ struct TileLoader {
   struct Slice {
     int x, y;
     uint32_t offset;
+    uint16_t ranks;  ///< That receive it.
   };
 
-  __device__ Slice slice(int position, int k, int rank = 0) const {
-    const int skipped = sharers > 1 ? rank * slice_lines : 0;
+  /// This block is number `place` among the sharers, of whom the first has `first_rank`.
+  __device__ Slice slice(int position, int k, int place = 0, int first_rank = 0) const {
+    const int skipped = place * slice_lines;
     return {along_k ? k : position, (along_k ? position : k) + skipped,
-            static_cast<uint32_t>(skipped * kLineBytes)};
+            static_cast<uint32_t>(skipped * kLineBytes),
+            static_cast<uint16_t>(ranks << first_rank)};
   }
 
   __device__ void advance(Slice& slice, int k) const {
@@ -62,8 +73,8 @@ struct TileLoader {
     for (int box = 0; box < MostBoxes; ++box) {
       if (box > 0 && box >= boxes) break;
       const uint32_t target = tile + slice.offset + box * PanelLines * kLineBytes;
-      if (sharers > 1) {
-        tma_multicast(target, map, slice.x + box * PanelLines, slice.y, full, sharers);
+      if (ranks > 1) {
+        tma_multicast(target, map, slice.x + box * PanelLines, slice.y, full, slice.ranks);
       } else if (read_once) {
         tma_load_once(target, map, slice.x + box * PanelLines, slice.y, full);
       } else {

@@ -53,13 +53,14 @@ __device__ inline void tma_load_once(uint32_t target, const CUtensorMap& map, in
       : "memory");
 }
 
-/// Delivers the box to the same place, and the same barrier, in each of the cluster's `blocks`.
+/// Delivers the box to the same place, and the same barrier, in each block of the cluster whose
+/// rank is a bit of `ranks`.
 __device__ inline void tma_multicast(uint32_t target, const CUtensorMap& map, int x, int y,
-                                     Barrier barrier, int blocks) {
+                                     Barrier barrier, uint16_t ranks) {
   asm volatile(
       "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
       ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(target),
-      "l"(&map), "r"(x), "r"(y), "r"(barrier.address), "h"(static_cast<uint16_t>((1 << blocks) - 1))
+      "l"(&map), "r"(x), "r"(y), "r"(barrier.address), "h"(ranks)
       : "memory");
 }
 
@@ -78,7 +79,7 @@ __device__ inline void tma_load(uint32_t target, const CUtensorMap& map, const I
 }
 
 /// Loads tap (r, s) of the window at `corner` and of those that follow it, a line each. With more
-/// than one of `blocks`, as `tma_multicast`.
+/// than one of `blocks`, all of them get it.
 __device__ inline void tma_load_windows(uint32_t target, const CUtensorMap& map,
                                         const ImagePoint& corner, uint16_t r, uint16_t s,
                                         Barrier barrier, int blocks) {
