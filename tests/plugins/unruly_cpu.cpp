@@ -41,7 +41,7 @@ const bool kRegistered = [] {
   add("dies_by_throwing_an_int", [](const Call&) { throw 42; });
   add("dies_later", [](const Call& call) {
     static int calls = 0;
-    if (++calls > 50) std::abort();
+    if (++calls > 12) std::abort();  // Past validation, and within the fewest timed calls.
     multiply(call);
   });
   add("prints", [](const Call& call) {
