@@ -147,8 +147,8 @@ double memory_time(const Matmul& problem, const DeviceInfo& device, const Tiling
 
 bool suits_cluster(const Matmul& problem, const Tiling& tiling) {
   // More than half of its blocks must have work.
-  if (problem.m <= tiling.cluster_m / 2 * tiling.rows ||
-      problem.n <= tiling.cluster_n / 2 * tiling.cols)
+  if (ceil_div(problem.m, tiling.rows) <= tiling.cluster_m / 2 ||
+      ceil_div(problem.n, tiling.cols) <= tiling.cluster_n / 2)
     return false;
   // Four blocks leave SMs idle, which pays only where L2 sets the pace, and not DRAM.
   return tiling.cluster() <= 2 ||
