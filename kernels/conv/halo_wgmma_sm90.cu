@@ -78,6 +78,7 @@ __global__ void __launch_bounds__(kThreads, 1) halo_wgmma(const __grid_constant_
 #pragma unroll 1
   for (int tile = first_tile, parity = 0; tile < args.tiles; tile += 2 * gridDim.x, parity ^= 1) {
     float sums[HaloTiling::kPositions / 2];
+    define_registers(sums);
     loaded.wait(parity);
     if (tile >= gridDim.x) own_turn.sync();
 #pragma unroll 1

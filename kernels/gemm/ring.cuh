@@ -103,6 +103,7 @@ struct Stagger {
 template <class Multiply, class Sum, int Count>
 __device__ void sum_steps(Ring& ring, int steps, uint32_t a_offset, uint32_t b_offset,
                           Multiply multiply, Sum (&sums)[Count], Stagger stagger = {}) {
+  if constexpr (std::is_same_v<Sum, float>) define_registers(sums);
   int previous = 0;
 #pragma unroll 1
   for (int step = 0; step < steps; ++step) {

@@ -30,6 +30,7 @@ struct RegisterTf32 {
         narrow_offset + threadIdx.x / kWarpSize % 4 / 2 * kDepth * kLineBytes + row % 4 * 4;
     const uint32_t offsets[2] = {panel + swizzled_offset(t, row / 4),
                                  panel + swizzled_offset(t + 4, row / 4)};
+    define_registers(sums);
     int previous = 0;
 #pragma unroll 1
     for (int step = 0; step < work.steps; ++step) {

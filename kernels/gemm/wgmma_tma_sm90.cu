@@ -50,6 +50,7 @@ __global__ void __launch_bounds__(kThreads, 2) wgmma_tma(const __grid_constant__
   float sums[kSide / 2];
   const uint32_t b_offset = kTileBytes + threadIdx.x / kWarpgroupSize * kPanelBytes;
   with_step_product(args.element, args.a.along_k, args.b.along_k, [&](auto multiply) {
+    define_registers(sums);
 #pragma unroll 1
     for (int step = 0; step < work.steps; ++step) {
       full(step).wait(step / kStages % 2);

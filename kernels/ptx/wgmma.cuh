@@ -40,6 +40,17 @@ __device__ void pin_registers(float (&sums)[Count]) {
   for (int i = 0; i < Count; ++i) asm volatile("" : "+f"(sums[i])::"memory");
 }
 
+/// For sums whose first product does not read them. Before CUDA 13, the assembler otherwise defines
+/// them among the products, and then waits for each product in turn (its notice C7515).
+template <int Count>
+__device__ void define_registers([[maybe_unused]] float (&sums)[Count]) {
+#if __CUDACC_VER_MAJOR__ < 13
+#pragma unroll
+  for (float& sum : sums) sum = 0;
+  pin_registers(sums);
+#endif
+}
+
 /// Two fp16 sums.
 using HalfPair = uint32_t;
 
