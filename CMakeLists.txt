@@ -9,7 +9,7 @@ endif()
 option(TCBENCH_HARNESS "Define bench and tcbench::harness, which need Google Benchmark" ${wants_harness})
 option(TCBENCH_INSTALL "Define the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TCBENCH_TESTS "Define the test targets" OFF)
-option(TCBENCH_WERROR "Treat warnings and register spills as errors" OFF)
+option(TCBENCH_WERROR "Treat warnings, register spills and serialised wgmma as errors" OFF)
 option(TCBENCH_CUDNN "Use cuDNN, if it is found, as the baseline for convolution" ON)
 set(TCBENCH_ARCHITECTURES "" CACHE STRING
     "GPUs to build for, such as 75;80;90. Empty: the cards present, or Hopper if there are none")

@@ -34,6 +34,10 @@ foreach(architecture IN LISTS architectures)
     message(FATAL_ERROR "Cannot build for '${architecture}': give numbers from 75 up, such as 80;90")
   endif()
 endforeach()
+set(builds_for_hopper OFF)
+if(architectures MATCHES "(^|;)90")
+  set(builds_for_hopper ON)
+endif()
 message(STATUS "tcbench: building for GPU architectures ${architectures}")
 
 # A normal variable, so that the cache keeps telling a request from a detected value.

@@ -23,18 +23,26 @@ function(tcbench_sources result)
 endfunction()
 
 # Files named *_sm90.cu are compiled for Hopper alone: wgmma exists in no other instruction set.
+# In a build for other cards, without_hopper.cpp takes their place.
 function(tcbench_library target)
   set(sources ${ARGN})
   set(hopper_sources ${sources})
   list(FILTER hopper_sources INCLUDE REGEX "_sm90\\.cu$")
   list(FILTER sources EXCLUDE REGEX "_sm90\\.cu$")
+  if(builds_for_hopper)
+    list(FILTER sources EXCLUDE REGEX "/without_hopper\\.cpp$")
+  endif()
 
   add_library(${target} STATIC ${sources})
   tcbench_configure(${target})
-  if(hopper_sources)
+  if(hopper_sources AND builds_for_hopper)
     add_library(${target}_sm90 OBJECT ${hopper_sources})
     tcbench_configure(${target}_sm90)
     set_target_properties(${target}_sm90 PROPERTIES CUDA_ARCHITECTURES 90a-real)
+    if(TCBENCH_WERROR)
+      set_property(TARGET ${target}_sm90 PROPERTY CUDA_COMPILER_LAUNCHER
+                   ${PROJECT_SOURCE_DIR}/cmake/reject_serialised_wgmma.sh ${CMAKE_CUDA_COMPILER_LAUNCHER})
+    endif()
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_sm90>)
   endif()
 endfunction()

@@ -3,9 +3,10 @@
 # tools that .ci/run installs.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-PATH=$PWD/.venv/bin:$PWD/.venv/actionlint/bin:$PATH
+PATH=$PWD/.venv/bin:$PATH:$PWD/.venv/conda/bin
 
-sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+# tests/released holds earlier releases' files, which must stay as they were.
+sources() { git ls-files -z --cached --others --exclude-standard -- "$@" ':!tests/released'; }
 
 sources '*.h' '*.cpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
 sources '*.sh' bench .ci/run | xargs -0 shellcheck
@@ -17,4 +18,14 @@ if command -v actionlint >/dev/null; then
 else
   echo "lint.sh: skipped the workflows: actionlint is not installed" >&2
 fi
-sources '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p "${TCBENCH_BUILD:-build}"
+
+oldest_nvcc=.venv/conda/bin/nvcc
+if [[ -x $oldest_nvcc ]]; then
+  sources '*_sm90.cu' | xargs -0 -n 1 -P "$(nproc)" cmake/reject_serialised_wgmma.sh "$oldest_nvcc" \
+    -std=c++20 -O3 -I. -gencode=arch=compute_90a,code=sm_90a -cubin -o /dev/null
+else
+  echo "lint.sh: skipped the Hopper kernels under nvcc 12.6: it is not installed" >&2
+fi
+
+# From version 22 it skips the system's headers, which makes it three times as fast.
+sources '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "${TCBENCH_BUILD:-build}"

@@ -25,6 +25,7 @@ class GpuTest : public testing::Test {
       GTEST_SKIP() << describe(problem).name() << " is " << error.what();
     }
     for (const std::string& name : kernels) {
+      if (name.find("wgmma") != std::string::npos && !gpu().info().is_hopper()) continue;
       const Kernel& kernel = find_kernel(describe(problem).op, name, Processor::gpu);
       if (refusal(kernel, problem, gpu().info())) continue;
       ++taken;

@@ -46,8 +46,8 @@ TEST(Selection, SaysWhyAKernelStepsAside) {
   const DeviceInfo turing{.compute_capability = 75, .arch = 75};
   EXPECT_CONTAINS(input_error([&] { select({}, "gemv/bf16/./wmma_naive", turing); }),
                   "wmma_naive needs sm_80");
-  EXPECT_CONTAINS(input_error([&] { select({"--suite=quick"}, "wgmma_tma", turing); }),
-                  "wgmma_tma needs sm_90");
+  EXPECT_CONTAINS(input_error([&] { select({"--suite=quick"}, "wgmma_skinny", turing); }),
+                  "wgmma_skinny needs sm_90");
   EXPECT_CONTAINS(input_error([&] { select({}, "gemv/f32/./wmma_naive"); }), "fp16 and bf16");
 }
 

@@ -78,7 +78,10 @@ def test_fetchcontent_and_then_an_install_whose_build_tree_is_gone(tmp_path):
     run("git", "add", ".", cwd=origin)
     run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "-m", "Copy", cwd=origin)
 
-    build = build_example(gone, f"-DTCBENCH_GIT=file://{origin}", "-DTCBENCH_INSTALL=ON")
+    # It doubles as the check that the older cards' code compiles, and that cuDNN is optional.
+    older = ["-DTCBENCH_ARCHITECTURES=75;80", "-DTCBENCH_CUDNN=OFF", "-DTCBENCH_WERROR=ON"]
+    build = build_example(gone, f"-DTCBENCH_GIT=file://{origin}", "-DTCBENCH_INSTALL=ON", *older)
+    assert not list(build.rglob("*_sm90.cu.o"))
     check_example(build, build / "_deps/tcbench-build/bench")
     run("cmake", "--install", build, "--prefix", prefix)
     shutil.rmtree(gone)

@@ -118,8 +118,7 @@ Load multiplying(const DeviceInfo& device, Element input, const Memory& memory) 
       ((input == Element::bf16 || input == Element::tf32) && device.arch < 80)) {
     return load_of(fma_kernel, blocks, memory, 2 * threads * kSteps * kChains);
   }
-  // The card's limit, even where the rest of the build runs an older instruction set.
-  if (device.compute_capability == 90) return wgmma_multiplying(device, input, memory);
+  if (device.is_hopper()) return wgmma_multiplying(device, input, memory);
   if (input == Element::e4m3 && device.arch < 89) input = Element::f16;  // It is converted to that.
   return load_of(
       with_any_type(input, []<class T>(T) { return mma_kernel<T>; }), blocks, memory,
