@@ -20,14 +20,26 @@ struct Launch {
   bool dependent = false;
 };
 
+/// The limit belongs to the function, across threads. So it goes straight to the card's, and no
+/// launch can lower it under another.
+template <class... Parameters>
+void allow_shared_bytes(void (*kernel)(Parameters...), int64_t bytes) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "reading the shared memory limit");
+  if (attributes.maxDynamicSharedSizeBytes >= bytes) return;
+  int gpu = 0, most = 0;
+  check(cudaGetDevice(&gpu), "finding the current GPU");
+  check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu),
+        "reading the card's shared memory");
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             most - static_cast<int>(attributes.sharedSizeBytes)),
+        "raising the shared memory limit");
+}
+
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const Launch& shape, cudaStream_t stream,
             const Arguments&... arguments) {
-  if (shape.shared_bytes > 48 << 10) {
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               static_cast<int>(shape.shared_bytes)),
-          "raising the shared memory limit");
-  }
+  if (shape.shared_bytes > 48 << 10) allow_shared_bytes(kernel, shape.shared_bytes);
   cudaLaunchAttribute attributes[2] = {};
   unsigned count = 0;
   if (shape.cluster.x * shape.cluster.y * shape.cluster.z > 1) {
