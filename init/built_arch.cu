@@ -20,4 +20,17 @@ std::optional<int> built_arch() {
   return attributes.ptxVersion;
 }
 
+int resident_clusters(int blocks, int shared_bytes) {
+  check(
+      cudaFuncSetAttribute(empty_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+      "raising the shared memory limit");
+  cudaLaunchAttribute cluster{.id = cudaLaunchAttributeClusterDimension};
+  cluster.val.clusterDim = {static_cast<unsigned>(blocks), 1, 1};
+  const cudaLaunchConfig_t config{dim3(blocks), dim3(1),  static_cast<size_t>(shared_bytes),
+                                  nullptr,      &cluster, 1};
+  int count = 0;
+  check(cudaOccupancyMaxActiveClusters(&count, empty_kernel, &config), "counting clusters");
+  return count;
+}
+
 }  // namespace tcbench

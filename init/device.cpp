@@ -33,13 +33,20 @@ DeviceInfo describe_gpu(int index) {
     throw CudaError(concat("this build has no code for sm_", capability,
                            "; configure with -DTCBENCH_ARCHITECTURES=", capability));
   }
-  return {.processor = Processor::gpu,
-          .name = properties.name,
-          .compute_capability = capability,
-          .arch = *arch,
-          .sm_count = properties.multiProcessorCount,
-          .l2_bytes = properties.l2CacheSize,
-          .shared_bytes_per_block = static_cast<int64_t>(properties.sharedMemPerBlockOptin)};
+  DeviceInfo card{
+      .processor = Processor::gpu,
+      .name = properties.name,
+      .compute_capability = capability,
+      .arch = *arch,
+      .sm_count = properties.multiProcessorCount,
+      .l2_bytes = properties.l2CacheSize,
+      .shared_bytes_per_block = static_cast<int64_t>(properties.sharedMemPerBlockOptin)};
+  if (card.is_hopper()) {
+    const auto shared_bytes = static_cast<int>(card.shared_bytes_per_block);
+    card.resident_pairs = resident_clusters(2, shared_bytes);
+    card.resident_quads = resident_clusters(4, shared_bytes);
+  }
+  return card;
 }
 
 std::optional<std::string> why_no_gpu() {

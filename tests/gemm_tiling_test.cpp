@@ -81,6 +81,17 @@ TEST(Tiling, EveryCandidateFitsTheCard) {
   }
 }
 
+TEST(Tiling, FollowsTheCardsLimitsAndNotTheBuilds) {
+  const DeviceInfo hopper_ptx_on_sm120{.compute_capability = 120,
+                                       .shared_bytes_per_block = 99 << 10};
+  EXPECT_LE(pipelined_tile(hopper_ptx_on_sm120).shared_bytes(), 99 << 10);
+  EXPECT_EQ(pipelined_tile({}).rows, 256);
+
+  const Matmul problem = matmul("gemm/f16/nn/16384x15872x64");
+  const Tiling quads{.cluster_m = 2, .cluster_n = 2};
+  EXPECT_EQ(launched_clusters(cluster_schedule(problem, quads), {.resident_quads = 31}, quads), 31);
+}
+
 TEST(Tiling, NoSplitPartsAGroupOfPieces) {
   const Matmul problem = matmul("gemm/f32/nn/100x100x1000");
   EXPECT_EQ(steps_of(problem), 3 * 16);

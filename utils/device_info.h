@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "utils/integers.h"
@@ -18,9 +19,17 @@ struct DeviceInfo {
   int sm_count = 132;
   int64_t l2_bytes = int64_t{50} << 20;
   int64_t shared_bytes_per_block = int64_t{227} << 10;
+  /// The clusters of two and of four blocks that fit at once, with one block an SM. A cluster lies
+  /// within one group of SMs, and the groups differ in size from card to card.
+  int resident_pairs = 66, resident_quads = 30;
 
   bool is_gpu() const { return processor == Processor::gpu; }
   bool is_hopper() const { return arch == 90 && compute_capability == 90; }
+  /// `blocks` is 1, 2 or 4.
+  int resident_clusters(int blocks) const {
+    const int fitting = blocks == 1 ? sm_count : blocks == 2 ? resident_pairs : resident_quads;
+    return std::max(std::min(fitting, sm_count / blocks), 1);
+  }
 };
 
 }  // namespace tcbench

@@ -12,18 +12,8 @@ namespace tcbench::gemm_kernels {
 namespace {
 
 [[maybe_unused]] constexpr int kWarpSide = 64;
-constexpr int kCols = 128;
+constexpr int kCols = PipelinedTile::kCols;
 
-/// Only sm_90 and sm_100 have the shared memory for the larger tile.
-__host__ __device__ constexpr int rows_for(int arch) {
-  return arch >= 90 && arch < 110 ? 256 : 128;
-}
-__host__ __device__ constexpr int stages_for(int rows) { return rows == 256 ? 4 : 3; }
-#ifdef __CUDA_ARCH__
-constexpr int kRows = rows_for(__CUDA_ARCH__ / 10);
-#else
-constexpr int kRows = rows_for(0);
-#endif
 [[maybe_unused]] constexpr int kParts = kStepDepth / 16;
 
 /// Starts the copies of the last step, which alone can reach past the end of K or of the buffer.
@@ -70,11 +60,9 @@ class StepCopier {
   const half* sources_[Cursor::kPackets];
 };
 
-template <class T, bool AlongKA, bool AlongKB>
-__global__ void __launch_bounds__(kRows, 256 / kRows)
-    mma_pipelined(Product product, Schedule schedule) {
-#if __CUDA_ARCH__ >= 800
-  constexpr int kThreads = kRows, kStages = stages_for(kRows);
+template <class T, bool AlongKA, bool AlongKB, int kRows>
+__device__ void multiply_tile(const Product& product, const Schedule& schedule) {
+  constexpr int kThreads = kRows, kStages = PipelinedTile{kRows}.stages();
   constexpr int kStageBytes = (kRows + kCols) * kLineBytes;
   extern __shared__ __align__(128) float ring[];
   const Work work = schedule[blockIdx.x];
@@ -145,6 +133,14 @@ __global__ void __launch_bounds__(kRows, 256 / kRows)
   __syncthreads();
   store_square(product.c, first_row + row, first_col + col, work.split, sums,
                ring + warp * kWarpSide * kWarpSide);
+}
+
+template <class T, bool AlongKA, bool AlongKB, int Rows>
+__global__ void __launch_bounds__(Rows, 256 / Rows)
+    mma_pipelined(Product product, Schedule schedule) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (Rows <= PipelinedTile::most_rows(__CUDA_ARCH__ / 10))
+    multiply_tile<T, AlongKA, AlongKB, Rows>(product, schedule);
 #endif
 }
 
@@ -164,13 +160,15 @@ Refusal mma_pipelined_refusal(const Matmul& problem, const DeviceInfo& device) {
 }
 
 Plan plan_mma_pipelined(const Matmul& problem, const DeviceInfo& device, Start start) {
-  const int rows = rows_for(device.arch);
-  const TileKernel kernel = pick_variant(
-      problem, []<class T>(T, auto a, auto b) -> TileKernel { return mma_pipelined<T, a(), b()>; });
+  const PipelinedTile tile = pipelined_tile(device);
+  const int rows = tile.rows;
+  const TileKernel kernel = pick_variant(problem, [=]<class T>(T, auto a, auto b) -> TileKernel {
+    return rows == 256 ? mma_pipelined<T, a(), b(), 256> : mma_pipelined<T, a(), b(), 128>;
+  });
   const Needs needs{.aligned_inputs = true, .start = start, .reader = Reader::threads};
   return plan_tiles(problem, device, needs, kernel,
                     filling_schedule(problem, {rows, kCols, kStepDepth}, device.sm_count), rows,
-                    stages_for(rows) * (rows + kCols) * kLineBytes);
+                    tile.shared_bytes());
 }
 
 }  // namespace tcbench::gemm_kernels

@@ -16,6 +16,11 @@ int band_tiles(const Matmul& problem, int rows) {
 
 }  // namespace
 
+PipelinedTile pipelined_tile(const DeviceInfo& device) {
+  const PipelinedTile largest{PipelinedTile::most_rows(device.arch)};
+  return largest.shared_bytes() <= device.shared_bytes_per_block ? largest : PipelinedTile{128};
+}
+
 Schedule tile_schedule(const Matmul& problem, const TileShape& tile, int splits) {
   return {ceil_div(problem.m, tile.rows), ceil_div(problem.n, tile.cols),
           band_tiles(problem, tile.rows), ceil_div(problem.k, tile.depth), splits};
@@ -91,10 +96,7 @@ bool queues_tiles(const Matmul& problem, const DeviceInfo& device, const Tiling&
 }
 
 int launched_clusters(const Schedule& schedule, const DeviceInfo& device, const Tiling& tiling) {
-  // A cluster must lie within one group of SMs. The groups hold whole pairs but differ in size, so
-  // larger clusters reach 120 of an H100's 132 SMs.
-  const int sms = tiling.cluster() > 2 ? device.sm_count * 10 / 11 : device.sm_count;
-  const int64_t waves = ceil_div(schedule.count(), std::max(sms / tiling.cluster(), 1));
+  const int64_t waves = ceil_div(schedule.count(), device.resident_clusters(tiling.cluster()));
   return static_cast<int>(ceil_div(schedule.count(), waves));
 }
 

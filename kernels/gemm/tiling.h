@@ -25,6 +25,22 @@ struct TileShape {
 inline constexpr TileShape kUnalignedTile{64, 64, kStepDepth};
 inline constexpr int kUnalignedBlocksPerSm = 3;
 
+/// The tile of `mma_pipelined`.
+struct PipelinedTile {
+  static constexpr int kCols = 128;
+  int rows;
+
+  /// Only the code for sm_90 and sm_100 can meet a card with room for 256 rows.
+  TCBENCH_HOST_DEVICE static constexpr int most_rows(int arch) {
+    return arch >= 90 && arch < 110 ? 256 : 128;
+  }
+  TCBENCH_HOST_DEVICE constexpr int stages() const { return rows == 256 ? 4 : 3; }
+  constexpr int shared_bytes() const { return stages() * (rows + kCols) * kLineBytes; }
+};
+
+/// The largest that the build has and the card holds: PTX for one card may run on a smaller one.
+PipelinedTile pipelined_tile(const DeviceInfo& device);
+
 Schedule tile_schedule(const Matmul& problem, const TileShape& tile, int splits = 1);
 
 /// Splits K where the tiles alone would leave most of `wanted_blocks` empty.
