@@ -13,6 +13,9 @@ MatmulOrConv widened(MatmulOrConv problem) {
   return problem;
 }
 
+/// C = beta * C, for either product with alpha = 0.
+Plan plan_without_products(const Matmul& problem, const DeviceInfo& device);
+
 Plan plan_best_gemv(const Matmul& problem, const DeviceInfo& device);
 Plan plan_best_gemm(const Matmul& problem, const DeviceInfo& device);
 Plan plan_best_conv(const Conv& problem, const DeviceInfo& device);

@@ -31,8 +31,35 @@ Matmul aligned_as(Matmul problem, const void* a, const void* b) {
   return problem;
 }
 
+/// The parser checks every field.
+Problem checked(const Problem& problem) { return parse_shape(shape_text(problem)); }
+
+/// The problem with 1 for each size of 0. An empty sum becomes one that alpha = 0 drops.
+Matmul without_zeros(Matmul problem) {
+  if (problem.k == 0) problem.alpha = 0;
+  if (problem.m != 0 && problem.n != 0 && problem.k != 0) return problem;
+  for (int64_t* size :
+       {&problem.m, &problem.n, &problem.k, &problem.lda, &problem.ldb, &problem.ldc})
+    *size = *size == 0 ? 1 : *size;
+  return problem;
+}
+
+/// The number of outputs of a convolution with a size of 0; nothing for any other.
+std::optional<int64_t> outputs_if_empty(const Conv& problem) {
+  Conv whole = problem;
+  for (int64_t* size : {&whole.n, &whole.c, &whole.k, &whole.r, &whole.s})
+    *size = *size == 0 ? 1 : *size;
+  if (whole.h == 0) whole.h = whole.r;
+  if (whole.w == 0) whole.w = whole.s;
+  if (whole == problem) return std::nullopt;
+  checked(whole);
+  const bool has_windows =
+      problem.h + 2 * problem.pad_h >= problem.r && problem.w + 2 * problem.pad_w >= problem.s;
+  return has_windows ? problem.outputs().count() : 0;
+}
+
 Plan make_plan(const Problem& unchecked, const DeviceInfo& device) {
-  const Problem problem = parse_shape(shape_text(unchecked));  // The parser checks every field.
+  const Problem problem = checked(unchecked);
   if (const auto* conv = std::get_if<Conv>(&problem)) return plan_best_conv(*conv, device);
   const auto& matmul = std::get<Matmul>(problem);
   return matmul.op == Op::gemv ? plan_best_gemv(matmul, device) : plan_best_gemm(matmul, device);
@@ -91,10 +118,17 @@ void multiply(Op op, const Matmul& problem, const Operands& operands, cudaStream
   if (problem.input() != Element::e4m3 &&
       (operands.scales.a != nullptr || operands.scales.b != nullptr))
     throw InputError("only e4m3_bf16 has scales");
-  require_aligned("A", operands.a, size_of(problem.input()));
-  require_aligned(op == Op::gemv ? "x" : "B", operands.b, size_of(problem.input()));
+  const Matmul whole = aligned_as(without_zeros(problem), operands.a, operands.b);
+  if (problem.m == 0 || problem.n == 0) {
+    checked(whole);
+    return;
+  }
+  if (whole.alpha != 0) {
+    require_aligned("A", operands.a, size_of(problem.input()));
+    require_aligned(op == Op::gemv ? "x" : "B", operands.b, size_of(problem.input()));
+  }
   require_aligned("the output", operands.out, size_of(problem.output()));
-  run(aligned_as(problem, operands.a, operands.b), operands, stream, workspace);
+  run(whole, operands, stream, workspace);
 }
 
 }  // namespace
@@ -111,6 +145,12 @@ void gemm(const Matmul& problem, const void* a, const void* b, void* c, cudaStre
 
 void conv2d(const Conv& problem, const void* images, const void* filters, void* outputs,
             cudaStream_t stream, Workspace workspace) {
+  if (const std::optional<int64_t> count = outputs_if_empty(problem)) {
+    if (*count == 0) return;
+    require_aligned("the outputs' pointer", outputs, 16);
+    check(cudaMemsetAsync(outputs, 0, problem.outputs().bytes(), stream), "zeroing the outputs");
+    return;
+  }
   require_aligned("the images' pointer", images, 16);
   require_aligned("the filters' pointer", filters, 16);
   require_aligned("the outputs' pointer", outputs, 16);
@@ -118,9 +158,12 @@ void conv2d(const Conv& problem, const void* images, const void* filters, void* 
 }
 
 int64_t workspace_bytes(const Matmul& problem, const void* a, const void* b) {
-  return cached_plan(aligned_as(problem, a, b)).workspace_bytes;
+  if (problem.m == 0 || problem.n == 0) return 0;
+  return cached_plan(aligned_as(without_zeros(problem), a, b)).workspace_bytes;
 }
 
-int64_t workspace_bytes(const Conv& problem) { return cached_plan(problem).workspace_bytes; }
+int64_t workspace_bytes(const Conv& problem) {
+  return outputs_if_empty(problem) ? 0 : cached_plan(problem).workspace_bytes;
+}
 
 }  // namespace tcbench

@@ -1,5 +1,8 @@
 #include <tcbench/tcbench.h>
 
+#include <atomic>
+#include <thread>
+
 #include "benchmarks/suites/suites.h"
 #include "tests/gpu_support.h"
 
@@ -31,6 +34,18 @@ TEST(Library, RefusesBadPointersBeforeItTouchesTheGpu) {
   EXPECT_CONTAINS(input_error([&] { gemm_problem(Types::f16, "x", 1, 1, 1); }), "layout");
 }
 
+TEST(Library, AnEmptyOutputNeedsNoPointersButIsStillChecked) {
+  gemm(gemm_problem(Types::f16, "nn", 0, 5, 7), nullptr, nullptr, nullptr);
+  gemm(gemm_problem(Types::bf16, "tt", 5, 0, 7), nullptr, nullptr, nullptr);
+  gemv(gemv_problem(Types::f32, 't', 0, 0), nullptr, nullptr, nullptr);
+  conv2d({.n = 0, .h = 5, .w = 5, .r = 3, .s = 3}, nullptr, nullptr, nullptr);
+  conv2d({.h = 0, .w = 5, .r = 3, .s = 3}, nullptr, nullptr, nullptr);
+  EXPECT_EQ(workspace_bytes(gemm_problem(Types::f32, "nn", 0, 8, 16384)), 0);
+  EXPECT_EQ(workspace_bytes(Conv{.k = 0}), 0);
+  const Matmul negative = gemm_problem(Types::f16, "nn", 0, -1, 7);
+  EXPECT_CONTAINS(input_error([&] { gemm(negative, nullptr, nullptr, nullptr); }), "n is '-1'");
+}
+
 class LibraryOnGpu : public GpuTest {
  protected:
   void expect_valid(const Problem& problem, const Plan& plan) const {
@@ -50,6 +65,47 @@ TEST_F(LibraryOnGpu, NamesABadProblemOrWorkspace) {
   const Matmul split = matmul("gemm/f32/nn/8x8x16384");
   ASSERT_GT(workspace_bytes(split), 1);
   EXPECT_CONTAINS(input_error([&] { call(split, at, nullptr, {memory.get(), 1}); }), "needs");
+}
+
+TEST_F(LibraryOnGpu, WithNoProductsItScalesTheOutputAndReadsNoInput) {
+  const Buffer nans = gpu().allocate(1 << 10), out = gpu().allocate(1 << 10);
+  gpu().set_bytes(nans.get(), kPoisonByte, 1 << 10);
+  using Values = std::array<float, 6>;
+  const auto result = [&](const Problem& problem, const void* inputs) {
+    Values values{1, 2, 3, 4, 5, 6};
+    gpu().copy(out.get(), values.data(), sizeof(values));
+    call(problem, {inputs, inputs, out.get()}, gpu().stream());
+    gpu().copy(values.data(), out.get(), sizeof(values));
+    return values;
+  };
+  const Matmul no_alpha = matmul("gemm/f32/nn/2x2x9/ldc:3/alpha:0/beta:2");
+  EXPECT_EQ(result(no_alpha, nans.get()), (Values{2, 4, 3, 8, 10, 6}));
+  EXPECT_EQ(result(matmul("gemv/f32/t/4x9/alpha:0"), nullptr), (Values{0, 0, 0, 0, 5, 6}));
+  Matmul no_depth = gemm_problem(Types::f32, "tn", 2, 2, 0);
+  no_depth.beta = -1;
+  EXPECT_EQ(result(no_depth, nullptr), (Values{-1, -2, -3, -4, 5, 6}));
+  EXPECT_EQ(result(Conv{.c = 0, .h = 2, .w = 2}, nullptr), (Values{0, 0, 0, 0, 5, 6}));
+}
+
+/// The two problems run one kernel with different amounts of shared memory.
+TEST_F(LibraryOnGpu, ThreadsDoNotSpoilEachOthersLaunches) {
+  std::atomic<int> failures = 0;
+  const auto multiply = [&](const char* shape) {
+    const Buffer inputs = gpu().allocate(1 << 20), out = gpu().allocate(1 << 20);
+    const Problem problem = parse_shape(shape);
+    for (int i = 0; i < 3000; ++i) {
+      try {
+        call(problem, {inputs.get(), inputs.get(), out.get()}, cudaStreamPerThread);
+      } catch (const CudaError&) {
+        ++failures;
+      }
+    }
+    gpu().synchronize();
+  };
+  std::thread other(multiply, "gemm/bf16/tn/512x512x512");
+  multiply("gemm/bf16/tn/512x512x128");
+  other.join();
+  EXPECT_EQ(failures, 0);
 }
 
 TEST_F(LibraryOnGpu, WorksInAGraphWithThePoolsWorkspaceOrItsOwn) {

@@ -4,6 +4,7 @@
 //
 // A call enqueues its work on the stream, on the current GPU, and can be captured in a graph. Any
 // thread may call. It throws InputError for a bad argument, and CudaError for a failed launch.
+// As in BLAS, any size may be 0, and with alpha = 0 the inputs are not read and may be null.
 
 #include <cuda_runtime_api.h>
 

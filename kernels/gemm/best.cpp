@@ -24,6 +24,7 @@ Choice choose_wgmma_or_simt(const Matmul& problem, const DeviceInfo& device) {
 
 Plan plan(const Matmul& asked, const DeviceInfo& device) {
   constexpr Start kStart = Start::dependent;
+  if (asked.alpha == 0) return plan_without_products(asked, device);
   const auto [path, tiling] = choose(asked, device);
   if (path == Path::tf32_registers) return plan_tf32_registers(asked, device, kStart);
   // Only wgmma has kernels for tf32 and for fp16 sums. The others are more exact than they need be.

@@ -9,6 +9,7 @@
 namespace tcbench {
 
 Plan plan_best_gemv(const Matmul& problem, const DeviceInfo& device) {
+  if (problem.alpha == 0) return plan_without_products(problem, device);
   // Converting e4m3 would keep CUDA cores busier than memory.
   if (problem.input() == Element::e4m3) return plan_best_gemm(problem, device);
   return gemv_kernels::plan_simt(problem, device, gemv_kernels::simt_partition(problem, device),
