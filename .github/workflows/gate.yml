@@ -1,15 +1,17 @@
-# Times a pull request's base and head on one GPU, and fails if a kernel is slower or wrong.
+# Runs the GPU tests on a pull request, times its base and head on one GPU, and fails if a kernel is
+# slower or wrong. This file alone cannot keep forks off the runner: see docs/gate.md.
 name: gate
 
+# Unlike pull_request, this event runs the default branch's copy of the file, which a fork cannot edit.
 on:
-  pull_request:
+  pull_request_target:
     types: [opened, synchronize, reopened, labeled, unlabeled]
 
 permissions:
   contents: read
 
 concurrency:
-  group: gate-${{ github.ref }}
+  group: gate-${{ github.event.pull_request.number }}
   cancel-in-progress: true
 
 env:
@@ -17,18 +19,33 @@ env:
 
 jobs:
   base-against-head:
-    # A fork's code must not run on your own machine.
     if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: [self-hosted, linux, gpu]
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
+      # The branch as it is now: the event's base.sha may be older than what the head will join.
       - uses: actions/checkout@v4
         with:
-          ref: ${{ github.event.pull_request.base.sha }}
+          ref: ${{ github.event.pull_request.base.ref }}
           path: base
+          persist-credentials: false
       - uses: actions/checkout@v4
         with:
+          ref: ${{ github.event.pull_request.head.sha }}
           path: head
+          fetch-depth: 0
+          persist-credentials: false
+      - name: Merge that very base into the head
+        run: |
+          git -C head -c user.name=gate -c user.email= merge --no-edit "$(git -C base rev-parse HEAD)"
+
+      - name: Run the tests on the GPU
+        env:
+          PYTEST_ADDOPTS: -m "not slow and not sanitizer"
+        run: |
+          # Status 3 if there is no GPU, where the tests would only be skipped.
+          head/bench --device=0 --validate-only --shape=gemv/f32/n/1x1
+          head/scripts/test.sh
 
       - name: Time both
         run: |
