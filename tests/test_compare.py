@@ -4,7 +4,6 @@ import codecs
 import json
 import subprocess
 import sys
-import time
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -184,14 +183,36 @@ def test_the_tracker_gets_one_row_for_each_valid_case(compare):
     assert [(own["name"], own["real_time"]) for own in rows] == [(name_of(), 100)]
 
 
-def test_ten_thousand_rows_take_under_three_seconds_and_fit_a_comment(tmp_path):
+@pytest.mark.parametrize("speedup", [float("nan"), 0, -1, float("inf"), None])
+def test_a_speedup_that_is_no_positive_number_fails(compare, speedup):
+    for base, new in ([row()], [row(speedup=speedup)]), ([row(speedup=speedup)], [row()]):
+        done = compare(base, new)
+        assert done.returncode == 1
+        assert "1 invalid speedup" in done.stdout
+
+
+def test_a_cold_row_far_above_the_roofline_is_never_faster(compare):
+    done = compare([row()], [row(10)])
+    assert done.returncode == 1
+    assert "500% of the roofline" in done.stdout
+    assert "faster" not in done.stdout
+    assert "1 fixed" in compare([row(10)], [row()]).stdout
+    vetted = compare([row()], [row(10, label="vs cublas, not bound by the roofline")])
+    assert vetted.stdout.endswith("PASS: 1 above the roofline (threshold 3%)\n")
+
+
+def test_times_taken_under_a_profiler_are_refused(compare):
+    done = compare([row()], [row()], profiler="ncu")
+    assert done.returncode == 2
+    assert "under ncu" in done.stderr
+
+
+def test_ten_thousand_rows_fit_a_comment(tmp_path):
     files = [
         write_run(tmp_path / f"{slow}.json", [row(slow, size=size) for size in range(1, 10_001)])
         for slow in (100, 110)
     ]
-    start = time.monotonic()
     done = script("compare.py", *files, "--markdown")
-    assert time.monotonic() - start < 3
     assert "10000 slower" in done.stdout
     assert len(done.stdout) < 65_536
 

@@ -9,6 +9,7 @@ from tcbench.results import Case, Run
 
 VENDOR_VERSIONS = ("cublas_version", "cudnn_version")
 ERROR_GROWTH = 2.0  # Another seed moves the error by far less.
+ROOFLINE_MARGIN = 1.25  # As in ./bench.
 
 
 class Verdict(Enum):
@@ -16,10 +17,12 @@ class Verdict(Enum):
 
     WRONG = "newly wrong"
     SLOWER = "slower"
+    NO_SPEEDUP = "invalid speedup"
     MISSING = "missing"
     NOISY = "too noisy"
     STILL_WRONG = "still wrong"
     LESS_ACCURATE = "less accurate"
+    ABOVE_ROOFLINE = "above the roofline"
     BASELINE = "baseline moved"
     DRIFT = "drift"
     FIXED = "fixed"
@@ -61,7 +64,7 @@ class Rules:
     def fails(self, finding: Finding) -> bool:
         if finding.verdict is Verdict.MISSING:
             return not self.allow_missing
-        return finding.verdict in (Verdict.WRONG, Verdict.SLOWER)
+        return finding.verdict in (Verdict.WRONG, Verdict.SLOWER, Verdict.NO_SPEEDUP)
 
 
 @dataclass
@@ -81,18 +84,44 @@ def compare(base: Run, new: Run, rules: Rules) -> Comparison:
     _check_comparable(base, new, rules)
     findings = []
     for name in base.cases | new.cases:
-        before, after = base.cases.get(name), new.cases.get(name)
+        before, after = _credible_case(base, name), _credible_case(new, name)
         version = "cudnn_version" if name.startswith("conv/") else "cublas_version"
         new_vendor = base.setting(version) != new.setting(version)
-        findings.append(_judge(Finding(name, Verdict.SAME, before, after), rules, new_vendor))
+        finding = _judge(Finding(name, Verdict.SAME, before, after), rules, new_vendor)
+        if after and finding.verdict is Verdict.FASTER and _is_above_roofline(new, after):
+            finding.verdict = Verdict.ABOVE_ROOFLINE
+        sides = (("base", before), ("new", after))
+        if bad := [side for side, case in sides if case and case.has_bad_speedup]:
+            finding.verdict = min(finding.verdict, Verdict.NO_SPEEDUP, key=RANK.__getitem__)
+            finding.note = f"the {bad[-1]} run's speedup is not a positive number"
+        findings.append(finding)
     findings.sort(key=lambda f: (RANK[f.verdict], -abs(math.log(f.slowdown or 1)), f.name))
     return Comparison(base, new, rules, findings)
+
+
+def _is_above_roofline(run: Run, case: Case) -> bool:
+    return run.setting("cache") == "cold" and case.counters.get("roofline", 0) > ROOFLINE_MARGIN
+
+
+def _credible_case(run: Run, name: str) -> Case | None:
+    """A time that beats the card's limit is a failure, even if the run's own program passed it."""
+    case = run.cases.get(name)
+    if not case or not _is_above_roofline(run, case):
+        return case
+    may_skip_work = case.op == "conv" or "/alpha:0/" in name or "not bound by" in case.label
+    if may_skip_work or run.setting("compute_capability") == "none":
+        return case
+    share = case.counters["roofline"]
+    return Case(name, failure=f"impossible: {share:.0%} of the roofline, with a cold cache")
 
 
 def _check_comparable(base: Run, new: Run, rules: Rules) -> None:
     def differ(key: str) -> str:
         return f"{base.path} has {base.setting(key)}, {new.path} has {new.setting(key)}"
 
+    for run in (base, new):
+        if (tool := run.setting("profiler")) and any(case.time_us for case in run.cases.values()):
+            raise InputError(f"{run.path} was timed under {tool}, so its times mean nothing")
     if base.setting("device_name") != new.setting("device_name") and not rules.allow_other_gpu:
         raise InputError(
             f"another GPU model: {differ('device_name')} (--allow-other-gpu compares anyway)"

@@ -36,6 +36,11 @@ class Case:
     # Relative half-width of the 95% interval of the speedup, or of the time where there is none.
     noise: float = 0.0
     iterations: int = 1
+    # For a user's kernel: its name, which its configurations share, and this one's.
+    user_kernel: str = ""
+    configuration: str = ""
+    algorithm: str = ""
+    has_bad_speedup: bool = False
 
     @cached_property
     def _parts(self) -> tuple[str, str, str]:
@@ -157,6 +162,9 @@ def _time_us(row: Row) -> float | None:
 
 def _summarise(name: str, rows: list[Row]) -> Case:
     case = Case(name, str(rows[0].get("label", "")))
+    case.user_kernel, case.configuration, case.algorithm = (
+        str(rows[0].get(key, "")) for key in ("user_kernel", "configuration", "algorithm")
+    )
     for row in rows:
         if row.get("error_occurred"):
             case.failure = str(row.get("error_message") or "failed")
@@ -175,6 +183,9 @@ def _summarise(name: str, rows: list[Row]) -> Case:
         # Only the error and the noise can be 0; elsewhere it stands for "not measured".
         if values and (min(values) > 1e-100 or (key in ("error", "noise") and min(values) >= 0)):
             case.counters[key] = statistics.median(values)
+    case.has_bad_speedup = any(
+        "speedup" in row and (_number(row, "speedup") or 0) <= 1e-100 for row in centres
+    )
     if case.time_us:
         case.noise = _noise(case, samples, times, aggregates.get("stddev"))
     return case

@@ -64,9 +64,10 @@ def by_kernel_and_run(samples: list[Sample]) -> list[tuple[str, str, int, list[S
 
 
 def leading(samples: list[Sample]) -> list[Sample]:
-    """`best` where it ran, and otherwise every kernel but the baselines."""
-    best = [sample for sample in samples if sample.case.kernel == "best"]
-    return best or [sample for sample in samples if not sample.case.is_baseline] or samples
+    """The user's kernels and `best` where they ran, and otherwise all but the baselines."""
+    users = [sample for sample in samples if sample.case.user_kernel]
+    best = [s for s in samples if s.case.kernel == "best" and not s.case.user_kernel]
+    return users + best or [sample for sample in samples if not sample.case.is_baseline] or samples
 
 
 def rate_of(samples: list[Sample]) -> tuple[str, str]:
