@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,8 @@ class Activity {
   ~Activity();
 
   static std::string current();
+  /// How many have begun. While it rises, the process is not hung.
+  static uint64_t count();
   /// To be called before a fork.
   static void reset();
 

@@ -20,12 +20,14 @@ enum class Verdict {
 struct Case {
   const Kernel* kernel = nullptr;
   Problem problem;
-  int64_t count = 0;  ///< How often shape files name the problem.
+  int64_t count = 0;     ///< How often shape files name the problem.
+  bool is_edge = false;  ///< Derived from what the kernel takes, to be validated and not timed.
 
   Verdict verdict = Verdict::not_run;
   std::string message{};  ///< The row's label, or why it failed.
   std::map<std::string, double> counters{};
-  double seconds = 0;  ///< Per call.
+  std::string algorithm{}, baseline_algorithm{};  ///< Of the plans that won, where they have names.
+  double seconds = 0;                             ///< Per call.
 
   /// Fixed by the first timing, because Google Benchmark needs all repetitions to be equally long.
   int calls_per_burst = 0;
@@ -35,6 +37,9 @@ struct Case {
   std::string name() const {
     const Workload workload = describe(problem);
     return workload.family + "/" + kernel->name + "/" + workload.dimensions;
+  }
+  std::optional<double> counter(const std::string& key) const {
+    return counters.contains(key) ? std::optional(counters.at(key)) : std::nullopt;
   }
   /// Whether it may still be run, or run again.
   bool is_open() const { return verdict == Verdict::not_run || verdict == Verdict::timed; }

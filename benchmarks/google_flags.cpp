@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cstdlib>
 
+#include "benchmarks/report/context.h"
 #include "utils/errors.h"
 #include "utils/numbers.h"
 #include "utils/text.h"
@@ -62,6 +63,22 @@ std::string min_time(std::string value) {
   return kMinTimeHasUnit ? value + "s" : value;
 }
 
+/// Google Benchmark keeps the first value of a key, which would be the user's.
+void require_own_context(const std::vector<std::string>& flags) {
+  const std::string flag = "--benchmark_context=";
+  std::vector<std::string> lists{value_of({}, "benchmark_context", "")};
+  for (const std::string& given : flags) {
+    if (given.starts_with(flag)) lists.push_back(given.substr(flag.size()));
+  }
+  for (const std::string& pair : split(join(lists, ","), ',')) {
+    const std::string key = pair.substr(0, pair.find('='));
+    if (is_own_key(key)) {
+      throw InputError(concat("--benchmark_context cannot set ", in_quotes(key),
+                              ", which tcbench records itself"));
+    }
+  }
+}
+
 /// Returns the arguments that Google Benchmark did not take.
 std::vector<std::string> initialize(std::vector<std::string> arguments, void (*on_help)()) {
   static std::vector<std::string> kept;  // The library keeps a pointer to the program's name.
@@ -87,6 +104,7 @@ GoogleFlags initialize_google_benchmark(const std::string& program,
       .format = choice_of(flags, "benchmark_format", {"console", "json", "csv"}),
       .out = value_of(flags, "benchmark_out", ""),
       .out_format = choice_of(flags, "benchmark_out_format", {"json", "console", "csv"})};
+  require_own_context(flags);
   choice_of(flags, "benchmark_time_unit", {"us", "ns", "ms", "s"});
   parse_integer("--benchmark_repetitions", value_of(flags, "benchmark_repetitions", "1"), 1,
                 100000);

@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "benchmarks/report/version.h"
 #include "benchmarks/run.h"
 #include "benchmarks/selection.h"
 #include "benchmarks/shard.h"
@@ -21,6 +22,10 @@ ExitStatus run(const std::string& program, const std::vector<std::string>& argum
   if (options.help) {
     std::cout << usage() << std::flush;
     print_google_help_and_exit();
+  }
+  if (options.version) {
+    std::cout << "tcbench " << version() << " (commit " << git_commit() << ")\n";
+    return ExitStatus::passed;
   }
   const GoogleFlags flags = initialize_google_benchmark(program, options.google_flags);
   if (!options.in_process) defer_interrupts();

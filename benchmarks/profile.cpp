@@ -29,16 +29,18 @@ void stop_profiler(const Device& device) {
   if (device.is_gpu()) cudaProfilerStop();
 }
 
-Accuracy profile(Testbed& testbed, const Plan& plan, const std::string& name) {
+Findings profile(Testbed& testbed, const Plan& plan, const std::string& name) {
   const Device& device = testbed.device();
   testbed.reserve_workspace(plan);
-  return check_one_call(testbed, plan, [&] {
+  Trial trial(testbed, plan);
+  const Accuracy accuracy = begin_random_probe(trial, [&] {
     testbed.evict();
     device.synchronize();
     const ProfiledRange range(device, name);
     plan.run(testbed.operands(0), device.stream());
     device.synchronize();
   });
+  return {.accuracy = accuracy, .calls_checked = trial.calls_checked()};
 }
 
 }  // namespace tcbench

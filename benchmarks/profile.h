@@ -10,6 +10,6 @@ namespace tcbench {
 void stop_profiler(const Device& device);
 
 /// Calls `plan` once, in an NVTX range of this name. Checks the outputs.
-Accuracy profile(Testbed& testbed, const Plan& plan, const std::string& name);
+Findings profile(Testbed& testbed, const Plan& plan, const std::string& name);
 
 }  // namespace tcbench

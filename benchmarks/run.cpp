@@ -1,6 +1,7 @@
 #include "benchmarks/run.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 
 #include "benchmarks/fixture.h"
@@ -38,6 +39,30 @@ std::optional<EarlierRun> run_to_resume(const Options& options, const GoogleFlag
   return earlier;
 }
 
+void require_no_input(const std::string& out, const Options& options) {
+  for (const auto& [flag, paths] :
+       {std::pair{"--shapes", options.shape_files}, {"--plugin", options.plugins}}) {
+    for (const std::string& path : paths) {
+      std::error_code missing;
+      if (std::filesystem::is_regular_file(out, missing) &&
+          std::filesystem::equivalent(out, path, missing))
+        throw InputError(
+            concat("the results would overwrite the ", flag, " file ", in_quotes(path)));
+    }
+  }
+}
+
+std::string how_to_repeat(const std::string& program, const Options& options, const Case& failed,
+                          Supervisor& supervisor, bool may_rerun) {
+  std::vector<const Case*> cases = cases_needed_before(failed, supervisor, may_rerun);
+  const char* const note =
+      cases.empty()
+          ? ""
+          : "  It may take the earlier cases in this line, if the kernel keeps state from them.\n";
+  cases.push_back(&failed);
+  return concat(note, "  repeat: ", repeat_command(program, options, cases), "\n");
+}
+
 /// Runs the cases that have no verdict yet.
 void run_open_cases(Supervisor& supervisor, std::vector<Case>& cases, Reporter& display,
                     FileReporter* file) {
@@ -62,8 +87,9 @@ void run_open_cases(Supervisor& supervisor, std::vector<Case>& cases, Reporter& 
 }  // namespace
 
 ExitStatus run_cases(const std::string& program, const Options& options, const GoogleFlags& flags) {
-  const std::optional<EarlierRun> earlier = run_to_resume(options, flags);
   const std::string out = flags.out.empty() ? options.resume.value_or("") : flags.out;
+  require_no_input(out, options);
+  const std::optional<EarlierRun> earlier = run_to_resume(options, flags);
   Supervisor supervisor(options, false);
   const std::vector<Case> all_cases = supervisor.select(flags.filter);
   std::vector<Case> cases = cases_of_shard(all_cases, options.shard.value_or(Shard{}));
@@ -74,6 +100,10 @@ ExitStatus run_cases(const std::string& program, const Options& options, const G
     context["shard_selection"] = fingerprint(all_cases);
   }
   for (const auto& [key, value] : context) benchmark::AddCustomContext(key, value);
+  if (context.contains("profiler") && options.settings.times()) {
+    std::cerr << "bench: running under " << context.at("profiler")
+              << ", so these times mean nothing; --profile and --validate-only are made for it\n";
+  }
   if (earlier) {
     const int64_t finished = resume(*earlier, context, cases);
     std::cerr << "bench: resuming; " << finished << " of " << cases.size() << " cases are done\n";
@@ -82,10 +112,12 @@ ExitStatus run_cases(const std::string& program, const Options& options, const G
   Reporter display(flags.format, cases, context, std::cout, std::cerr);
   std::optional<FileReporter> file;
   if (!out.empty()) file.emplace(out, flags.out_format, cases, context, earlier);
-  const auto summarise = [&](const VendorTimer& time_vendor) {
+  const auto summarise = [&](const VendorTimer& time_vendor, bool may_rerun) {
     print_summary(
         cases, time_vendor,
-        [&](const Case& subject) { return repeat_command(program, options, subject); },
+        [&](const Case& subject) {
+          return how_to_repeat(program, options, subject, supervisor, may_rerun);
+        },
         flags.format == "console" ? std::cout : std::cerr);
   };
 
@@ -94,7 +126,7 @@ ExitStatus run_cases(const std::string& program, const Options& options, const G
   } catch (const Interrupted&) {
     display.Finalize();
     if (file) file->abandon();
-    summarise(nullptr);
+    summarise(nullptr, false);
     std::cerr << "bench: interrupted"
               << (file ? "; the same command with --resume carries on\n" : "\n");
     throw;
@@ -108,7 +140,7 @@ ExitStatus run_cases(const std::string& program, const Options& options, const G
   VendorTimer time_vendor;
   if (supervisor.is_on_gpu())
     time_vendor = [&](const Problem& problem) { return supervisor.time_baseline(problem); };
-  summarise(time_vendor);
+  summarise(time_vendor, !options.in_process);
   return status_of(cases);
 }
 

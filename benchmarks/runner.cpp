@@ -3,20 +3,23 @@
 #include "benchmarks/activity.h"
 #include "benchmarks/profile.h"
 #include "benchmarks/timing/race.h"
-#include "benchmarks/tuning.h"
-#include "benchmarks/validation/validator.h"
 #include "kernels/registry.h"
 #include "utils/statistics.h"
+#include "utils/text.h"
 
 namespace tcbench {
 
 Runner::Runner(const Device& device, const Settings& settings, std::optional<Ceilings> ceilings)
-    : device_(device), settings_(settings), monitor_(device), ceilings_(std::move(ceilings)) {
+    : device_(device),
+      settings_(settings),
+      monitor_(device),
+      state_(device),
+      ceilings_(std::move(ceilings)) {
   if (settings.profile) stop_profiler(device);
   if (settings.times() && !ceilings_) ceilings_ = measure_ceilings(device);
 }
 
-const std::optional<Plan>& Runner::tuned_plan(const Kernel& kernel) {
+const std::optional<Tuned>& Runner::tuned_plan(const Kernel& kernel) {
   const std::pair key(testbed_->workload().name(), &kernel);
   const Activity activity("the planning of " + kernel.name);
   if (!plans_.contains(key)) plans_.emplace(key, tune(*testbed_, kernel));
@@ -29,6 +32,7 @@ const std::optional<Baseline>& Runner::baseline() {
 
   std::vector<std::string> names;
   std::vector<Plan> plans;
+  std::vector<bool> validated;
   for (const Kernel& kernel : registered_kernels()) {
     if (kernel.role != Role::baseline || kernel.op != testbed_->workload().op ||
         refusal(kernel, testbed_->problem(), device_.info())) {
@@ -36,59 +40,73 @@ const std::optional<Baseline>& Runner::baseline() {
     }
     // A vendor path that fails is no baseline; its own row says why.
     failure_of(device_, [&] {
-      if (const std::optional<Plan>& plan = tuned_plan(kernel)) {
+      if (const std::optional<Tuned>& tuned = tuned_plan(kernel)) {
         names.push_back(kernel.name);
-        plans.push_back(*plan);
+        plans.push_back(tuned->plan);
+        validated.push_back(tuned->is_validated);
       }
     });
   }
   for (const std::size_t i : rank(*testbed_, plans)) {
-    if (!failure_of(device_, [&] { validate(*testbed_, plans[i]); })) {
+    if (validated[i] || !failure_of(device_, [&] { validate(*testbed_, plans[i]); })) {
       return baselines_[key] = Baseline{names[i], plans[i]};
     }
   }
   return baselines_[key];
 }
 
-void Runner::switch_to(const Problem& problem) {
+void Runner::switch_to(const Problem& problem, bool is_edge) {
   session_.reset();
   current_ = nullptr;
   if (!lost_by_.empty()) throw CudaError("not run: the GPU's context was lost in " + lost_by_);
-  if (!testbed_ || testbed_->workload().name() != describe(problem).name()) {
-    testbed_.emplace(device_, problem, settings_);
+  state_.restore();
+  Settings settings = settings_;
+  settings.validate_only = settings.validate_only || is_edge;
+  if (!testbed_ || testbed_->problem() != problem ||
+      testbed_->settings().validate_only != settings.validate_only) {
+    testbed_.emplace(device_, problem, settings);
   }
 }
 
 /// Data other than Gaussian draws other power, and would not compare.
-bool Runner::is_timed() const {
-  return settings_.times() && testbed_->workload().data == Distribution::gaussian;
+bool Runner::is_timed(const Case& subject) const {
+  return settings_.times() && !subject.is_edge &&
+         testbed_->workload().data == Distribution::gaussian;
 }
 
 void Runner::prepare(Case& subject) {
   guarded(subject, [&] {
-    switch_to(subject.problem);
-    if (is_timed()) baseline();
+    switch_to(subject.problem, subject.is_edge);
+    if (is_timed(subject)) baseline();
   });
 }
 
 void Runner::begin(Case& subject) {
-  switch_to(subject.problem);
+  switch_to(subject.problem, subject.is_edge);
   current_ = &subject;
-  const std::optional<Plan>& plan = tuned_plan(*subject.kernel);
-  if (!plan) {
+  if (is_timed(subject)) baseline();  // Before the kernel can change the device's state.
+  const std::optional<Tuned>& tuned = tuned_plan(*subject.kernel);
+  if (!tuned) {
     subject.verdict = Verdict::declined;
     subject.message = "skipped: it offers no algorithm for this problem";
-  } else if (settings_.profile) {
-    subject.counters = profile(*testbed_, *plan, subject.name()).counters();
-    subject.verdict = Verdict::validated;
-    subject.message = "profiled, not timed";
-  } else if (!is_timed()) {
-    subject.counters = validate(*testbed_, *plan).counters();
-    subject.verdict = Verdict::validated;
-    subject.message = "validated, not timed";
-  } else {
-    session_.emplace(*testbed_, subject, *plan, baseline());
+    return;
   }
+  const Plan& plan = tuned->plan;
+  subject.algorithm = plan.algorithm;
+  if (is_timed(subject)) {
+    testbed_->reserve_workspace(plan);
+    if (baseline()) testbed_->reserve_workspace(baseline()->plan);
+    session_.emplace(*testbed_, subject, plan, baseline(), state_);
+    return;
+  }
+  const Findings findings =
+      settings_.profile ? profile(*testbed_, plan, subject.name()) : validate(*testbed_, plan);
+  std::vector<std::string> label = facts_of(*subject.kernel, findings, state_);
+  label.insert(label.begin(), settings_.profile ? "profiled, not timed" : "validated, not timed");
+  state_.restore(findings.has_l2_window);
+  subject.counters = findings.counters();
+  subject.verdict = Verdict::validated;
+  subject.message = join(label, ", ");
 }
 
 void Runner::guarded(Case& subject, const Step& work) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "benchmarks/session.h"
+#include "benchmarks/tuning.h"
 
 namespace tcbench {
 
@@ -19,6 +20,8 @@ class Runner {
   const std::optional<Ceilings>& ceilings() const { return ceilings_; }
 
   bool has_lost_context() const { return !lost_by_.empty(); }
+  /// Whether a kernel has changed the device's settings, so that later cases want a fresh process.
+  bool was_disturbed() const { return state_.was_disturbed() || state_.has_changed(); }
 
   /// Does ahead of `time_batch` what is not the kernel's own: allocation, and finding the baseline.
   void prepare(Case& subject);
@@ -32,21 +35,22 @@ class Runner {
   std::optional<double> time_baseline(const Problem& problem);
 
  private:
-  void switch_to(const Problem& problem);
-  bool is_timed() const;
+  void switch_to(const Problem& problem, bool is_edge = false);
+  bool is_timed(const Case& subject) const;
   void begin(Case& subject);
-  const std::optional<Plan>& tuned_plan(const Kernel& kernel);
+  const std::optional<Tuned>& tuned_plan(const Kernel& kernel);
   const std::optional<Baseline>& baseline();
   void guarded(Case& subject, const Step& work);
 
   const Device& device_;
   Settings settings_;
   Monitor monitor_;
+  DefaultState state_;
   std::optional<Ceilings> ceilings_;
   std::string lost_by_;  ///< The case that crashed the GPU's context.
 
   // By problem name.
-  std::map<std::pair<std::string, const Kernel*>, std::optional<Plan>> plans_;
+  std::map<std::pair<std::string, const Kernel*>, std::optional<Tuned>> plans_;
   std::map<std::string, std::optional<Baseline>> baselines_;
 
   std::optional<Testbed> testbed_;

@@ -4,6 +4,7 @@
 #include <regex>
 #include <set>
 
+#include "benchmarks/suites/derived_edges.h"
 #include "benchmarks/suites/first_look.h"
 #include "benchmarks/suites/suites.h"
 #include "kernels/registry.h"
@@ -95,6 +96,39 @@ bool is_small_enough_for_cpu(const Workload& workload) { return workload.flops()
 
 constexpr const char* kTooLargeForCpu = "too large for the CPU (--shape runs any size)";
 
+/// With no problems given, a plugin gets its edges. A kernel built in gets them with the suite.
+bool wants_edges(const Options& options, const Kernel& kernel, bool is_plugged) {
+  if (std::ranges::count(options.suites, "edge") > 0) return !kernel.wrapping.name.empty();
+  return is_plugged && options.suites.empty() && options.shapes.empty() &&
+         options.shape_files.empty();
+}
+
+/// Each kernel's own edges, less those that `others` has. Those of one problem lie together.
+std::vector<Case> edge_cases(const std::vector<const Kernel*>& kernels, const DeviceInfo& device,
+                             const Filter& filter, const std::vector<Case>& others) {
+  std::set<std::string> names;
+  for (const Case& subject : others) names.insert(subject.name());
+  std::map<std::string, std::size_t> places;
+  std::vector<Case> cases;
+  for (const Kernel* kernel : kernels) {
+    for (const Problem& problem : derived_edges(*kernel, device)) {
+      const Case subject{.kernel = kernel, .problem = problem, .is_edge = true};
+      if (!filter.matches(full_name(subject)) || !names.insert(subject.name()).second) continue;
+      places.try_emplace(describe(problem).name(), places.size());
+      cases.push_back(subject);
+    }
+  }
+  std::ranges::stable_sort(
+      cases, {}, [&](const Case& subject) { return places.at(describe(subject.problem).name()); });
+  return cases;
+}
+
+std::string as_lines(const std::set<std::string>& reasons) {
+  std::string text;
+  for (const std::string& reason : reasons) text += "\n  " + reason;
+  return text;
+}
+
 /// `cases` are those of one problem.
 void require_distinct_names(const std::vector<Case>& cases) {
   std::set<std::string_view> names;
@@ -137,7 +171,9 @@ std::vector<Case> select_cases(const Options& options, const std::string& filter
       const bool is_plugged = plugged.contains(kernel);
       if (kernel->op != workload.op || !matcher.matches(full_name(candidate))) continue;
       if (const Refusal reason = refusal(*kernel, problem, device)) {
-        if (is_plugged || !is_about_plugins) reasons.insert(concat(kernel->name, " ", *reason));
+        if (is_plugged || !is_about_plugins)
+          reasons.insert(concat(
+              kernel->wrapping.name.empty() ? kernel->name : kernel->wrapping.name, " ", *reason));
         continue;
       }
       own.push_back(candidate);
@@ -156,6 +192,14 @@ std::vector<Case> select_cases(const Options& options, const std::string& filter
     }
   }
 
+  std::erase_if(kernels, [&](const Kernel* kernel) {
+    return kernel->processor != device.processor ||
+           !wants_edges(options, *kernel, plugged.contains(kernel));
+  });
+  const std::vector<Case> edges = edge_cases(kernels, device, matcher, cases);
+  for (const Case& subject : edges) idle.erase(subject.kernel);
+  cases.insert(cases.begin(), edges.begin(), edges.end());
+
   if (cases.empty() && reasons.empty() && is_about_plugins)
     throw InputError("nothing to run: no plugin has a kernel for these problems' operations");
   if (cases.empty() && reasons.empty()) {
@@ -165,12 +209,11 @@ std::vector<Case> select_cases(const Options& options, const std::string& filter
                             "--shape adds a problem)"));
   }
   if (cases.empty()) {
-    throw InputError("nothing to run: " + join({reasons.begin(), reasons.end()}, "; "));
+    throw InputError("nothing to run:" + as_lines(reasons));
   }
   if (not_taken > 0) {
     notices << "bench: left out " << not_taken << " problems that no plugin takes"
-            << (reasons.empty() ? "" : ": ") << join({reasons.begin(), reasons.end()}, "; ")
-            << "\n";
+            << (reasons.empty() ? "" : ":") << as_lines(reasons) << "\n";
   }
   for (const Kernel* kernel : idle)
     notices << "bench: the plugin's kernel " << kernel->name << " has no case in this run\n";

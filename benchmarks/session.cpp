@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "benchmarks/timing/race.h"
-#include "benchmarks/validation/validator.h"
+#include "benchmarks/validation/independence.h"
+#include "init/attached_tool.h"
 #include "kernels/vendor/cudnn.h"
 #include "utils/statistics.h"
 #include "utils/stopwatch.h"
@@ -12,41 +13,88 @@
 namespace tcbench {
 namespace {
 
-// Rounds are added until the speedup is this steady, or the time is up.
+// Rounds are added until the speedup is this steady, or more would take too long.
 constexpr double kWantedNoise = 0.003;
-constexpr double kGpuBudgetSeconds = 0.08;
+constexpr double kGpuBudgetSeconds = 0.12;
+
+// Before timing, bursts are checked until they have this many calls, if that takes no longer.
+constexpr int kCallsInARow = 256;
+constexpr double kSecondsInARow = 0.1;
 
 }  // namespace
 
-Session::Session(Testbed& testbed, Case& subject, Plan plan,
-                 const std::optional<Baseline>& baseline)
-    : testbed_(testbed), case_(subject), plan_(std::move(plan)) {
-  testbed.reserve_workspace(plan_);
-  if (baseline) testbed.reserve_workspace(baseline->plan);
-  check_exact_probes(testbed, plan_);
+std::vector<std::string> facts_of(const Kernel& kernel, const Findings& findings,
+                                  const DefaultState& state) {
+  std::vector<std::string> facts = findings.facts;
+  if (kernel.role != Role::baseline && !findings.libraries.empty())
+    facts.push_back("calls " + join(findings.libraries, " and "));
+  if (findings.has_l2_window || state.persists_in_l2())
+    facts.emplace_back("leaves a persisting-L2 window");
+  return facts;
+}
 
-  fill_for_timing(testbed);
-  bursts_.push_back(case_.calls_per_burst > 0 ? testbed.burst(plan_, case_.calls_per_burst)
-                                              : calibrated_burst(testbed, plan_));
-  case_.calls_per_burst = bursts_.front().calls();
-  check_burst(testbed, plan_, bursts_.front(), Moment::before_timing);
-
+Session::Session(Testbed& testbed, Case& subject, const Plan& plan,
+                 const std::optional<Baseline>& baseline, DefaultState& state)
+    : testbed_(testbed),
+      case_(subject),
+      trial_(testbed, plan),
+      findings_(check_single_calls(trial_)),
+      facts_(facts_of(*subject.kernel, findings_, state)) {
   if (baseline) {
     baseline_name_ = baseline->name;
     if (const auto& stand_in = baseline->plan.stand_in)
       baseline_name_ += concat(" in ", name_of(stand_in->layout));
-    bursts_.push_back(calibrated_burst(testbed, baseline->plan));
-    // A burst's launch costs a few microseconds, which close rivals must spread over as many calls.
-    const int own = case_.calls_per_burst, other = bursts_.back().calls();
-    if (own != other && std::max(own, other) <= 2 * std::min(own, other))
-      bursts_.back() = testbed.burst(baseline->plan, own);
+    case_.baseline_algorithm = baseline->plan.algorithm;
   }
+  make_bursts(testbed, baseline, state);
+  check_many_calls();
+}
+
+void Session::make_bursts(Testbed& testbed, const std::optional<Baseline>& baseline,
+                          DefaultState& state) {
+  trial_.load(trial_.buffers(), trial_.new_signs());
+  if (case_.calls_per_burst == 0)
+    case_.calls_per_burst = calibrated_burst(testbed, trial_.plan()).calls();
+  const int own = case_.calls_per_burst = testbed.reserve_outputs(case_.calls_per_burst);
+  bursts_.push_back(testbed.burst(trial_.plan(), own));
+  state.restore(
+      findings_.has_l2_window);  // The baseline must not be captured with the kernel's settings.
+  if (!baseline) return;
+
+  trial_.load(trial_.buffers(), trial_.new_signs());
+  const int other = calibrated_burst(testbed, baseline->plan).calls();
+  // A burst's launch costs a few microseconds, which close rivals must spread over as many calls.
+  bursts_.push_back(testbed.burst(baseline->plan,
+                                  std::max(own, other) <= 2 * std::min(own, other) ? own : other));
+}
+
+void Session::check_many_calls() {
+  Check check = burst_check(trial_, bursts_.front(), trial_.probe().name + " in a burst");
+  const Stopwatch stopwatch;
+  int calls = 0;
+  do {
+    check.variation = trial_.new_signs();
+    trial_.require(check);
+    calls += check.calls;
+  } while (calls < kCallsInARow && stopwatch.seconds() * kCallsInARow / calls < kSecondsInARow);
 }
 
 void Session::time_rounds(int rounds, const Monitor& monitor) {
   std::vector<const Burst*> rivals;
+  rivals.reserve(bursts_.size());
   for (const Burst& burst : bursts_) rivals.push_back(&burst);
-  const auto seconds = race(testbed_, rivals, rounds, [&] { clocks_.push_back(monitor.sample()); });
+  const Stewards stewards{
+      // The baseline gets new data too, so that both find the card in the same state.
+      .before = [&] { trial_.load(trial_.buffers(), trial_.new_signs()); },
+      .after =
+          [&](const Burst* burst) {
+            if (burst == rivals.front()) trial_.log_outputs(burst->calls());
+          },
+      .meanwhile = [&] { clocks_.push_back(monitor.sample()); }};
+  const auto seconds = race(testbed_, rivals, rounds, stewards);
+  if (const auto failure = trial_.read_log("timed calls"))
+    throw WrongKernel(*failure +
+                      "; it was right before: a race, or state kept from an earlier call");
   seconds_.insert(seconds_.end(), seconds.front().begin(), seconds.front().end());
   if (seconds.size() > 1) {
     baseline_seconds_.insert(baseline_seconds_.end(), seconds[1].begin(), seconds[1].end());
@@ -54,17 +102,18 @@ void Session::time_rounds(int rounds, const Monitor& monitor) {
 }
 
 double Session::time_batch(const Monitor& monitor) {
-  if (case_.rounds > 0) {
-    time_rounds(case_.rounds, monitor);
-  } else {
+  if (std::exchange(has_edited_inputs_, false)) begin_random_probe(trial_);
+  trial_.keeping_inputs(trial_.buffers(), "timed calls", [&] {
+    if (case_.rounds > 0) return time_rounds(case_.rounds, monitor);
     const double budget = testbed_.device().is_gpu() ? kGpuBudgetSeconds : 0;
     const Stopwatch stopwatch;
     do {
       time_rounds(kFewestSamples, monitor);
-    } while (stopwatch.seconds() < budget && !baseline_seconds_.empty() &&
-             median_noise(speedups()) > kWantedNoise);
+    } while (stopwatch.seconds() * (1 + kFewestSamples / static_cast<double>(seconds_.size())) <
+                 budget &&
+             !baseline_seconds_.empty() && median_noise(speedups()) > kWantedNoise);
     case_.rounds = static_cast<int>(seconds_.size());
-  }
+  });
   return median({seconds_.end() - case_.rounds, seconds_.end()});
 }
 
@@ -74,29 +123,59 @@ std::vector<double> Session::speedups() const {
   return ratios;
 }
 
-std::string Session::label() const {
-  std::string text = baseline_name_.empty() ? "no vendor path" : "vs " + baseline_name_;
+std::vector<std::string> Session::label() const {
+  std::vector<std::string> parts{baseline_name_.empty() ? "no vendor path"
+                                                        : "vs " + baseline_name_};
   if (testbed_.workload().op == Op::conv && testbed_.device().is_gpu() && !vendor::has_cudnn())
-    text += " (built without cuDNN)";
-  if (testbed_.settings().cache == Cache::warm) text += ", warm cache";
-  if (bursts_.front().is_uncaptured()) text += ", not capturable: timed with events";
-  return text;
+    parts.back() += " (built without cuDNN)";
+  if (testbed_.settings().cache == Cache::warm) parts.emplace_back("warm cache");
+  if (bursts_.front().is_uncaptured()) parts.emplace_back("not capturable: timed with events");
+  parts.insert(parts.end(), facts_.begin(), facts_.end());
+  if (const auto tool = attached_tool())
+    parts.push_back(concat("under ", *tool, ": its times mean nothing"));
+  return parts;
+}
+
+void Session::place_under_roofline(const Ceilings& ceilings, std::vector<std::string>& label) {
+  const std::optional<double> floor = ceilings.floor_seconds(testbed_.workload());
+  if (floor) {
+    case_.counters["roofline"] = *floor / case_.seconds;
+  } else {
+    label.emplace_back("no roofline on this card");
+  }
+  // A CPU's ceilings are rough: they know neither its last cache nor its widest vectors.
+  if (testbed_.settings().cache != Cache::cold || !testbed_.device().is_gpu() || attached_tool())
+    return;
+  const double least = ceilings.least_seconds(trial_.problem(), trial_.plan().transforms);
+  if (least > kRooflineMargin * case_.seconds) {
+    throw WrongKernel(concat("roofline check: ", with_decimals(case_.seconds * 1e6, 2),
+                             " us a call, but with a cold cache the card needs ",
+                             with_decimals(least * 1e6, 2),
+                             " us; it skips work, or keeps its operands in the cache"));
+  }
+  if (floor > kRooflineMargin * case_.seconds) label.emplace_back("not bound by the roofline");
 }
 
 void Session::report(const Ceilings& ceilings) {
-  const Accuracy accuracy = check_burst(testbed_, plan_, bursts_.front(), Moment::after_timing);
+  // Through the timed graph, after all the calls that a kernel may want to see before it caches.
+  constexpr float kOutlier = 8;
+  has_edited_inputs_ = true;
+  check_edits(trial_, burst_check(trial_, bursts_.front(), trial_.probe().name + " after timing"),
+              1, kOutlier);
+  findings_.calls_checked = trial_.calls_checked();
+
   const Workload& workload = testbed_.workload();
-  const double seconds = median(seconds_);
+  const double seconds = case_.seconds = median(seconds_);
   case_.verdict = Verdict::timed;
-  case_.message = label();
-  case_.seconds = seconds;
   case_.counters = {{"TFLOPS", workload.flops() / seconds * 1e-12},
                     {"GBps", workload.bytes() / seconds * 1e-9},
-                    {"roofline", ceilings.floor_seconds(workload) / seconds},
                     {"samples", seconds_.size()},
                     {"buffer_sets", std::min(case_.calls_per_burst, testbed_.sets())},
-                    {"workspace_bytes", plan_.workspace_bytes}};
-  case_.counters.merge(accuracy.counters());
+                    {"workspace_bytes", trial_.plan().workspace_bytes}};
+  case_.counters.merge(findings_.counters());
+  std::vector<std::string> notes = label();
+  place_under_roofline(ceilings, notes);
+  case_.message = join(notes, ", ");
   if (case_.count > 0) case_.counters["count"] = static_cast<double>(case_.count);
   if (!baseline_seconds_.empty()) {
     case_.counters["speedup"] = median(speedups());

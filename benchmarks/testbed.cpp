@@ -9,6 +9,7 @@ namespace tcbench {
 namespace {
 
 constexpr std::size_t kScaleSpacing = 4;  // cuBLASLt wants each aligned to 16 bytes.
+constexpr int64_t kAlignment = 256;
 
 /// After this many bytes of other traffic, nothing is left in L2.
 int64_t cold_bytes(const DeviceInfo& device) {
@@ -44,27 +45,32 @@ Arena plan_arena(const MatrixShape& shape, const Workload& workload, int sets,
           sets * static_cast<int64_t>(std::clamp<double>(laps, 1, most_laps))};
 }
 
+Arena workspace_arena(int64_t bytes, const Settings& settings) {
+  const int64_t words = ceil_div(bytes, 4);
+  return {{Element::f32, words, 1, words + 1}, settings.guard_bytes, 0, 1};
+}
+
 }  // namespace
 
 Testbed::Testbed(const Device& device, const Problem& problem, const Settings& settings)
     : device_(&device), problem_(problem), workload_(describe(problem)), settings_(settings) {
   sets_ = count_sets(workload_, device.info(), settings);
-  a_ = plan_arena(workload_.a, workload_, sets_, device.info(), settings);
-  b_ = plan_arena(workload_.b, workload_, sets_, device.info(), settings);
-  out_ = plan_arena(workload_.out, workload_, sets_, device.info(), settings);
-  const int64_t reference_bytes = ReferenceMemory::bytes_for(workload_);
+  const auto arena_of = [&](const MatrixShape& shape) {
+    return plan_arena(shape, workload_, sets_, device.info(), settings);
+  };
+  const Arena a = arena_of(workload_.a), b = arena_of(workload_.b), out = arena_of(workload_.out);
+  const int64_t reference_bytes = ReferenceMemory::bytes_for(product_view(problem));
   const bool may_evict = settings.cache == Cache::cold && !settings.validate_only;
   const int64_t eviction_bytes = may_evict ? cold_bytes(device.info()) : 0;
-  device.require_free(a_.bytes() + b_.bytes() + out_.bytes() + reference_bytes + eviction_bytes);
+  device.require_free(a.bytes() + b.bytes() + out.bytes() + reference_bytes + eviction_bytes);
 
-  for (Arena* arena : {&a_, &b_, &out_}) {
-    arena->base = operand_buffers_.emplace_back(device.allocate(arena->bytes())).get();
-  }
+  allocate(Operand::a, a);
+  allocate(Operand::b, b);
+  allocate(Operand::out, out);
+  reserve_workspace({});
   if (workload_.a.element == Element::e4m3) {
-    scales_ = device.allocate(kInputScales.size() * kScaleSpacing * sizeof(float));
-    for (std::size_t i = 0; i < kInputScales.size(); ++i)
-      device.copy(reinterpret_cast<float*>(scales_.get()) + i * kScaleSpacing, &kInputScales[i],
-                  sizeof(float));
+    scales_ = device.allocate(kAlignment);
+    buffers_.scales = place_scales(1, Side::start);
   }
   reference_ = device.allocate(reference_bytes);
   if (may_evict) {
@@ -73,32 +79,76 @@ Testbed::Testbed(const Device& device, const Problem& problem, const Settings& s
   }
 }
 
-Operands Testbed::operands(int call) const {
-  const auto* const scales = reinterpret_cast<const float*>(scales_.get());
-  return {a_.data(call % a_.copies), b_.data(call % b_.copies), out_.data(call % out_.copies),
-          workspace_.get() + settings_.guard_bytes,
-          scales_ ? Scales{scales, scales + kScaleSpacing} : Scales{}};
+void Testbed::allocate(Operand which, Arena arena) {
+  // compute-sanitizer knows a plain allocation's end to the byte. With no guard before it, an
+  // operand needs other room to move into.
+  const bool is_plain = settings_.guard_bytes == 0;
+  const int64_t room = is_plain && !settings_.profile ? kAlignment : 0,
+                bytes = room + arena.bytes();
+  Mapping& memory = memory_.at(static_cast<std::size_t>(which));
+  memory = is_plain ? Mapping{device_->allocate(bytes), bytes} : map_fenced(*device_, bytes);
+  arena.base = memory.data.get() + room;
+  buffers_[which] = arena;
+}
+
+Buffers Testbed::buffers(const Plan& plan) const {
+  Buffers result = buffers_;
+  result[Operand::workspace] = workspace_arena(plan.workspace_bytes, settings_);
+  result[Operand::workspace].base = buffers_[Operand::workspace].base;
+  return result;
+}
+
+Arena Testbed::moved(Operand which, Arena arena, Side side) const {
+  const Mapping& memory = memory_.at(static_cast<std::size_t>(which));
+  const int size = size_of(arena.shape.element);
+  const int64_t guard = settings_.guard_bytes / size, offset = arena.lead - guard;
+  arena.copies = 1;
+  if (side == Side::start) {  // Its last guard reaches as far as before.
+    arena.tail += (arena.base - memory.data.get()) / size + guard;
+    arena.base = memory.data.get();
+    arena.lead = offset;
+  } else {
+    const int64_t room = memory.bytes - (arena.lead + arena.shape.span()) * size;
+    arena.base = memory.data.get() + room / kAlignment * kAlignment;
+    arena.tail = arena.shape.span() + room % kAlignment / size;
+  }
+  return arena;
+}
+
+Scales Testbed::place_scales(float factor, Side side) const {
+  std::array<float, 4 * kScaleSpacing> values{};
+  values.fill(NAN);
+  const std::size_t first = side == Side::start ? 0 : 2 * kScaleSpacing;
+  values[first] = kInputScales[0] * factor;
+  values[first + kScaleSpacing] = kInputScales[1];
+  device_->copy(scales_.get(), values.data(), sizeof(values));
+  const float* const scales = reinterpret_cast<const float*>(scales_.get()) + first;
+  return {scales, scales + kScaleSpacing};
 }
 
 ReferenceMemory Testbed::reference_memory() const {
-  return {workload_, reinterpret_cast<double*>(reference_.get())};
-}
-
-Arena Testbed::workspace(const Plan& plan) const {
-  const int64_t words = ceil_div(plan.workspace_bytes, 4);
-  Arena arena({Element::f32, words, 1, words + 1}, settings_.guard_bytes, 0, 1);
-  arena.base = workspace_.get();
-  return arena;
+  return {product_view(problem_), reinterpret_cast<double*>(reference_.get())};
 }
 
 void Testbed::reserve_workspace(const Plan& plan) {
   if (plan.workspace_bytes <= workspace_capacity_) return;
-  workspace_.reset();
+  memory_.at(static_cast<std::size_t>(Operand::workspace)) = {};
   workspace_capacity_ = -1;
-  const int64_t bytes = std::max<int64_t>(workspace(plan).bytes(), 1);
-  device_->require_free(bytes);
-  workspace_ = device_->allocate(bytes);
+  const Arena arena = workspace_arena(plan.workspace_bytes, settings_);
+  device_->require_free(arena.bytes());
+  allocate(Operand::workspace, arena);
   workspace_capacity_ = plan.workspace_bytes;
+}
+
+int Testbed::reserve_outputs(int calls) {
+  Arena out = buffers_[Operand::out];
+  if (calls <= out.copies) return calls;
+  const int64_t fitting = device_->free_bytes() / 2 / (out.stride * size_of(out.shape.element));
+  if (fitting > out.copies) {
+    out.copies = std::min<int64_t>(calls, fitting);
+    allocate(Operand::out, out);
+  }
+  return static_cast<int>(out.copies);
 }
 
 Burst Testbed::burst(const Plan& plan, int calls) const {

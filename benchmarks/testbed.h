@@ -1,15 +1,17 @@
 #pragma once
 
+#include "benchmarks/buffers.h"
 #include "benchmarks/timing/burst.h"
 #include "benchmarks/validation/reference.h"
-#include "init/arena.h"
+#include "init/fenced.h"
 #include "init/options.h"
-#include "kernels/kernel.h"
 
 namespace tcbench {
 
-/// All the memory for one problem: sets of operands to rotate over, a workspace, and room for a
-/// panel of the reference.
+enum class Side { start, end };
+
+/// All the memory for one problem: sets of operands to rotate over, a workspace, and room for the
+/// reference.
 class Testbed {
  public:
   /// In a burst. It also caps the copies of a tiny operand.
@@ -25,17 +27,22 @@ class Testbed {
 
   /// The calls in a lap: together they touch four times the cache, unless the problem is tiny.
   int sets() const { return sets_; }
-  const Arena& a() const { return a_; }
-  const Arena& b() const { return b_; }
-  const Arena& out() const { return out_; }
+  /// All copies, and the part of the workspace that `plan` may use.
+  Buffers buffers(const Plan& plan) const;
   /// The buffers of call number `call` in a burst.
-  Operands operands(int call) const;
+  Operands operands(int call) const { return buffers_.operands(call); }
+  /// One copy of `arena`, at another address: as near to the unmapped pages on that side as its
+  /// alignment lets it. It overlaps the usual copies.
+  Arena moved(Operand which, Arena arena, Side side) const;
+  /// Writes e4m3's scales, with A's times `factor`, to one of two places, and NaN to the other.
+  Scales place_scales(float factor, Side side) const;
+
   ReferenceMemory reference_memory() const;
 
-  /// Growing the workspace invalidates the bursts made before, so reserve for all plans first.
+  // Growing a buffer invalidates the bursts made before, so reserve for all plans first.
   void reserve_workspace(const Plan& plan);
-  /// The part of the workspace that `plan` may use, and its guards.
-  Arena workspace(const Plan& plan) const;
+  /// Gives `calls` calls an output each, or as many as there is room for. Returns how many.
+  int reserve_outputs(int calls);
 
   /// `calls` calls of `plan`, each on the next set.
   Burst burst(const Plan& plan, int calls) const;
@@ -48,17 +55,18 @@ class Testbed {
   void evict() const;
 
  private:
+  void allocate(Operand which, Arena arena);
+
   const Device* device_;
   Problem problem_;
   Workload workload_;
   Settings settings_;
   int sets_ = 1;
-  Arena a_, b_, out_;
-  std::vector<Buffer> operand_buffers_;
+  Buffers buffers_;
+  std::array<Mapping, kOperands.size()> memory_;
   Buffer scales_{nullptr, nullptr};
   Buffer reference_{nullptr, nullptr};
   Buffer eviction_{nullptr, nullptr};
-  Buffer workspace_{nullptr, nullptr};
   int64_t workspace_capacity_ = -1;
 };
 

@@ -21,8 +21,8 @@ void sort_by_race(const Testbed& testbed, std::vector<Entrant>& entrants, std::s
                   int rounds) {
   count = std::min(count, entrants.size());
   if (count < 2) return;
-  std::vector<const Burst*> bursts;
-  for (std::size_t i = 0; i < count; ++i) bursts.push_back(&entrants[i].burst);
+  std::vector<const Burst*> bursts(count);
+  for (std::size_t i = 0; i < count; ++i) bursts[i] = &entrants[i].burst;
   const auto seconds = race(testbed, bursts, rounds);
   for (std::size_t i = 0; i < count; ++i) entrants[i].seconds = median(seconds[i]);
   std::stable_sort(entrants.begin(), entrants.begin() + static_cast<std::ptrdiff_t>(count),
@@ -60,22 +60,14 @@ std::vector<std::size_t> rank(Testbed& testbed, const std::vector<Plan>& plans) 
   return order;
 }
 
-Accuracy validate(Testbed& testbed, const Plan& plan) {
-  // With the probes' calls, enough to meet a kernel that goes wrong after its first ten.
-  constexpr int kCalls = 8;
-  testbed.reserve_workspace(plan);
-  check_exact_probes(testbed, plan);
-  return check_burst(testbed, plan, testbed.burst(plan, kCalls), Moment::before_timing);
-}
-
-std::optional<Plan> tune(Testbed& testbed, const Kernel& kernel) {
+std::optional<Tuned> tune(Testbed& testbed, const Kernel& kernel) {
   const Candidates plans = kernel.plan(testbed.problem(), testbed.device().info());
   if (kernel.role != Role::baseline &&
       std::ranges::any_of(plans, [](const Plan& plan) { return plan.stand_in.has_value(); })) {
     throw WrongKernel("plan check: only a baseline may solve a stand-in for the problem");
   }
   if (plans.empty()) return std::nullopt;
-  if (plans.size() == 1) return plans.front();
+  if (plans.size() == 1) return Tuned{plans.front(), false};
 
   std::vector<std::size_t> order;
   if (!testbed.settings().validate_only) order = rank(testbed, plans);
@@ -86,7 +78,7 @@ std::optional<Plan> tune(Testbed& testbed, const Kernel& kernel) {
   std::optional<std::string> first_failure;
   for (const std::size_t i : order) {
     const auto failure = failure_of(testbed.device(), [&] { validate(testbed, plans[i]); });
-    if (!failure) return plans[i];
+    if (!failure) return Tuned{plans[i], true};
     if (!first_failure) first_failure = failure;
   }
   throw WrongKernel(*first_failure);

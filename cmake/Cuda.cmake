@@ -5,7 +5,7 @@ if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
                PATH_SUFFIXES bin)
   if(NOT TCBENCH_NVCC)
     message(FATAL_ERROR
-        "tcbench needs the CUDA Toolkit (12.5 or later), and nvcc was not found. Install it from "
+        "tcbench needs the CUDA Toolkit (12.6 or later), and nvcc was not found. Install it from "
         "https://developer.nvidia.com/cuda-downloads, then put nvcc on PATH or set "
         "CUDACXX=/path/to/nvcc. Building needs no GPU and no driver.")
   endif()

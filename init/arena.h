@@ -35,6 +35,10 @@ struct Arena {
   TCBENCH_HOST_DEVICE int64_t bytes() const { return elements() * size_of(shape.element); }
   void* data(int64_t copy) const { return base + start(copy) * size_of(shape.element); }
 
+  bool lies_as(const Arena& other) const {
+    return base == other.base && lead == other.lead && copies == other.copies;
+  }
+
   /// The same arena, cut off after `count` copies at most.
   Arena first(int64_t count) const {
     Arena result = *this;

@@ -2,6 +2,7 @@
 
 #include "init/arena.h"
 #include "init/device.h"
+#include "init/factors.h"
 
 namespace tcbench {
 
@@ -9,7 +10,8 @@ namespace tcbench {
 /// regenerate a value that a kernel has overwritten.
 struct Pattern {
   enum class Kind {
-    poison,         ///< NaN
+    poison,  ///< NaN
+    zeros,
     integers,       ///< +-1 ... +-largest
     full_mantissa,  ///< +-[1, 2), every bit of `precision`'s mantissa in use
     one_hot,        ///< A single 1 along `axis`, zeros elsewhere
@@ -24,7 +26,14 @@ struct Pattern {
   uint64_t seed = 0;
 };
 
-/// Gives every copy in the arena the same values, and poisons all around them.
-void fill(const Device& device, const Arena& arena, const Pattern& pattern);
+/// Writes the scaled pattern to every copy in the arena, and poisons all around them.
+void fill(const Device& device, const Arena& arena, const Pattern& pattern,
+          const Scaling& scaling = {});
+
+/// Applies the signs of `scaling` in place, at the speed of memory.
+void flip_signs(const Device& device, const Arena& arena, const Scaling& scaling);
+
+/// In every copy.
+void set_element(const Device& device, const Arena& arena, int64_t row, int64_t col, float value);
 
 }  // namespace tcbench

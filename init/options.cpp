@@ -52,6 +52,8 @@ void parse_flag(const std::string& argument, Options& options) {
     options.google_flags.push_back(argument);
   } else if (argument == "--help" || argument == "-h") {
     options.help = true;
+  } else if (argument == "--version") {
+    options.version = true;
   } else if (argument == "--validate-only") {
     options.settings.validate_only = true;
   } else if (argument == "--profile") {
@@ -109,7 +111,7 @@ What to run (with none of these: --suite=quick; a filter alone searches all suit
                             then, if wanted, /pad:1x1 /stride:2x2
   --shapes=FILE             Problems from a CSV file, or a cuBLAS or cuBLASLt log; repeatable
   --plugin=FILE             Your kernels, from a .cu or a .so, beside best and the vendor;
-                            repeatable. Alone, it picks problems that they take
+                            repeatable. Alone, it picks problems that they take, and edge cases
   --benchmark_filter=REGEX  Only the cases whose names match; -REGEX for the others
   --shard=I/N               Part I (from 0) of N of the problems; scripts/merge.py joins them
   --benchmark_list_tests    Print the names and run nothing; needs no GPU
@@ -125,6 +127,7 @@ How to run it
   --in-process              No worker process, for a debugger; a crash ends the run
   --benchmark_out=FILE      Write the results as JSON
   --resume[=FILE]           Keep the cases that the JSON file has, and run the others
+  --version                 Print the version and the commit
 
 Exit status: 0 all passed; 1 a kernel was wrong, crashed or hung; 2 bad flag, bad file, problem
 too large or nothing matched; 3 the requested GPU is not usable.

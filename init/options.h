@@ -46,6 +46,7 @@ struct Options {
   bool in_process = false;
   std::optional<std::string> resume;  ///< Empty for the file of --benchmark_out.
   bool help = false;
+  bool version = false;
   std::vector<std::string> google_flags;  ///< For Google Benchmark to read.
 };
 

@@ -22,10 +22,11 @@ __global__ void for_each_kernel(int64_t count, Function function) {
 }
 
 template <class Total, class Function>
-__global__ void accumulate_kernel(int64_t count, Function function, Total* block_totals) {
+__global__ void accumulate_kernel(int64_t count, Function function, Total* block_totals,
+                                  bool continues) {
   __shared__ alignas(Total) char storage[kLoopThreads * sizeof(Total)];
   Total* totals = reinterpret_cast<Total*>(storage);
-  Total total{};
+  Total total = continues && threadIdx.x == 0 ? block_totals[blockIdx.x] : Total{};
   const int64_t step = int64_t{gridDim.x} * kLoopThreads;
   for (int64_t i = int64_t{blockIdx.x} * kLoopThreads + threadIdx.x; i < count; i += step) {
     function(i, total);
@@ -67,13 +68,27 @@ Total accumulate(const Device& device, int64_t count, Function function) {
     const int64_t blocks = std::min<int64_t>(ceil_div(count, detail::kLoopThreads),
                                              Device::kScratchBytes / sizeof(Total));
     detail::accumulate_kernel<<<blocks, detail::kLoopThreads, 0, device.stream()>>>(
-        count, function, static_cast<Total*>(device.scratch()));
+        count, function, static_cast<Total*>(device.scratch()), false);
     check(cudaGetLastError(), "launching a reduction");
     std::vector<Total> block_totals(blocks);
     device.copy(block_totals.data(), device.scratch(), blocks * sizeof(Total));
     for (const Total& block_total : block_totals) total.merge(block_total);
   }
   return total;
+}
+
+/// The same, but only enqueued: it adds to `slots` totals in the device's memory.
+template <class Total, class Function>
+void accumulate_into(const Device& device, Total* totals, int64_t slots, int64_t count,
+                     Function function) {
+  if (!device.is_gpu()) {
+    for (int64_t i = 0; i < count; ++i) function(i, *totals);
+  } else if (count > 0) {
+    const int64_t blocks = std::min(ceil_div(count, detail::kLoopThreads), slots);
+    detail::accumulate_kernel<<<blocks, detail::kLoopThreads, 0, device.stream()>>>(count, function,
+                                                                                    totals, true);
+    check(cudaGetLastError(), "launching a reduction");
+  }
 }
 
 }  // namespace tcbench

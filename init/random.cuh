@@ -25,8 +25,8 @@ __host__ __device__ inline float wide_value(Element precision, uint32_t bits) {
   return bits & 1 ? -magnitude : magnitude;
 }
 
-/// The values of `pattern` at positions [4 * group, 4 * group + 4) of an arena's stride, before
-/// rounding to its element. Not for poison or one-hot patterns.
+/// The values of `pattern` at positions [4 * group, 4 * group + 4) of an operand, before rounding
+/// to its element. Not for poison, zeros or one-hot patterns.
 __host__ __device__ inline Draws draw(const Pattern& pattern, int64_t group) {
   curandStatePhilox4_32_10_t state;
   curand_init(pattern.seed, group, 0, &state);
@@ -64,7 +64,7 @@ __host__ __device__ inline int64_t hot_position(uint64_t seed, int64_t line, int
   return static_cast<int64_t>(curand(&state) * 0x1p-32 * static_cast<double>(length));
 }
 
-/// What `fill` wrote to the operand's element at `row` and `col`.
+/// What `fill` wrote to the operand's element at `row` and `col`, with no Scaling.
 __host__ __device__ inline float filled_value(const Arena& arena, const Pattern& pattern,
                                               int64_t row, int64_t col) {
   const MatrixShape& shape = arena.shape;
@@ -72,7 +72,7 @@ __host__ __device__ inline float filled_value(const Arena& arena, const Pattern&
     return pattern.axis == SumAxis::rows ? row == hot_position(pattern.seed, col, shape.rows)
                                          : col == hot_position(pattern.seed, row, shape.cols);
   }
-  const int64_t position = arena.lead + col * shape.ld + row;
+  const int64_t position = col * shape.ld + row;
   const Draws draws = draw(pattern, position / Draws::kCount);
   return round_to(shape.element, draws.values[position % Draws::kCount]);
 }

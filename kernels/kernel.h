@@ -45,6 +45,10 @@ struct Plan {
   std::optional<Conv> stand_in = std::nullopt;
   /// If false, the harness does not try to capture it in a graph.
   bool capturable = true;
+  /// What tells it from the kernel's other candidates. The row names the one that won.
+  std::string algorithm{};
+  /// For messages: whether its author sees the matrices as row-major.
+  bool row_major = false;
 };
 
 /// A kernel's plans for one problem. Of several, the harness keeps the fastest that validates.
@@ -61,6 +65,14 @@ enum class Role {
   baseline,  ///< Every kernel is timed in pairs with the fastest of these.
 };
 
+/// What a wrapper tells the harness of a user's kernel.
+struct Wrapping {
+  std::string name{};  ///< Shared by its configurations. Empty for the project's own kernels.
+  std::string configuration{};  ///< Empty where it has only one.
+  /// For each of its types and layouts, the problem whose sizes all of its own are multiples of.
+  std::vector<Problem> units{};
+};
+
 template <class ProblemType>
 struct KernelFor {
   Op op = Op::gemv;
@@ -70,6 +82,7 @@ struct KernelFor {
   /// Pure: it runs with no GPU. Left empty, the kernel takes every problem.
   std::function<Refusal(const ProblemType&, const DeviceInfo&)> supports = nullptr;
   std::function<Candidates(const ProblemType&, const DeviceInfo&)> plan;
+  Wrapping wrapping{};
 };
 
 using Kernel = KernelFor<Problem>;
@@ -90,7 +103,8 @@ Kernel for_any_problem(const KernelFor<ProblemType>& kernel) {
           .plan =
               [plan = kernel.plan](const Problem& problem, const DeviceInfo& device) {
                 return plan(std::get<ProblemType>(problem), device);
-              }};
+              },
+          .wrapping = kernel.wrapping};
 }
 
 }  // namespace tcbench

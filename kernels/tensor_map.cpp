@@ -2,20 +2,10 @@
 
 #include <array>
 
-#include "utils/cuda_check.h"
+#include "utils/driver.h"
 
 namespace tcbench {
 namespace {
-
-/// Looked up at run time, so that the program starts on a machine with no driver.
-template <class Function>
-Function* find_in_driver(const std::string& name) {
-  void* function = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name.c_str(), &function, 12000, cudaEnableDefault),
-        ("looking up " + name).c_str());
-  if (function == nullptr) throw CudaError("the driver has no " + name);
-  return reinterpret_cast<Function*>(function);
-}
 
 CUtensorMapDataType data_type(Element element) {
   if (element == Element::tf32) return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
@@ -27,8 +17,7 @@ CUtensorMapDataType data_type(Element element) {
 
 CUtensorMap make_tensor_map(const void* data, Element element,
                             const std::vector<TensorAxis>& axes) {
-  static auto* const encode =
-      find_in_driver<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
+  auto* const encode = TCBENCH_DRIVER(cuTensorMapEncodeTiled);
   std::array<cuuint64_t, 5> sizes{}, strides{};
   std::array<cuuint32_t, 5> box{}, steps{};
   for (std::size_t i = 0; i < axes.size(); ++i) {
@@ -46,14 +35,12 @@ CUtensorMap make_tensor_map(const void* data, Element element,
       encode(&map, data_type(element), axes.size(), const_cast<void*>(data), sizes.data(),
              strides.data() + 1, box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
              CU_TENSOR_MAP_SWIZZLE_128B, promotion, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  if (status != CUDA_SUCCESS)
-    throw CudaError("cuTensorMapEncodeTiled: error " + std::to_string(status));
+  check(status, "cuTensorMapEncodeTiled");
   return map;
 }
 
 CUtensorMap make_window_map(const void* images, const Conv& problem, int pixels) {
-  static auto* const encode =
-      find_in_driver<decltype(cuTensorMapEncodeIm2col)>("cuTensorMapEncodeIm2col");
+  auto* const encode = TCBENCH_DRIVER(cuTensorMapEncodeIm2col);
   const auto wide = [](int64_t value) { return static_cast<cuuint64_t>(value); };
   const auto narrow = [](int64_t value) { return static_cast<int>(value); };
   const Strides stride = problem.images().strides();
@@ -71,8 +58,7 @@ CUtensorMap make_window_map(const void* images, const Conv& problem, int pixels)
              sizes.data(), strides.data(), first.data(), last.data(), 64, pixels, steps.data(),
              CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
              CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  if (status != CUDA_SUCCESS)
-    throw CudaError("cuTensorMapEncodeIm2col: error " + std::to_string(status));
+  check(status, "cuTensorMapEncodeIm2col");
   return map;
 }
 

@@ -12,11 +12,12 @@ from pathlib import Path
 
 from tcbench.command import InputError, run_script, write_output
 from tcbench.results import Row, Run, case_name, read_tcbench_run
+from tcbench.standings import standings_of
 
 MUST_AGREE = (
     *("tcbench_version", "git_commit", "device_name", "code_architecture", "cuda_version"),
     *("cublas_version", "cudnn_version", "cache", "seed", "validate_only", "shard_selection"),
-    "plugins",
+    *("plugins", "profiler"),
 )
 
 
@@ -75,7 +76,17 @@ def merged(shards: list[Run]) -> Row:
     for row in rows:
         row["family_index"] = families.setdefault(case_name(row), len(families))
     context = {k: v for k, v in shards[0].context.items() if k not in ("shard", "shard_selection")}
-    return {"context": context | {"merged_shards": str(len(shards))}, "benchmarks": rows}
+    run: Row = {"context": context | {"merged_shards": str(len(shards))}, "benchmarks": rows}
+    winners = [
+        {
+            "user_kernel": standing.name,
+            "overall": standing.overall[0].configuration,
+            "problems": {p.case.problem: p.case.configuration for p in standing.placings},
+        }
+        for standing in standings_of(case for shard in shards for case in shard.cases.values())
+        if standing.overall and standing.overall[0].configuration
+    ]
+    return run | {"winners": winners} if winners else run
 
 
 def main() -> int:

@@ -43,7 +43,7 @@ def _plugin_cache(tmp_path_factory):
 def bench(tmp_path):
     """Runs the program, by default with every GPU hidden from it."""
 
-    def run(*flags, faults=False, gpu=False, prefix=(), timeout=90):
+    def run(*flags, faults=False, gpu=False, prefix=()):
         out = tmp_path / "run.json"
         program = BUILD / ("tests/bench_with_faults" if faults else "bench")
         done = subprocess.run(
@@ -51,7 +51,6 @@ def bench(tmp_path):
             env=os.environ | ({} if gpu else {"CUDA_VISIBLE_DEVICES": ""}),
             capture_output=True,
             text=True,
-            timeout=timeout,
             check=False,
         )
         return Outcome(done.returncode, done.stdout, done.stderr, out)

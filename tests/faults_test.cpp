@@ -1,6 +1,7 @@
 #include <set>
 
 #include "tests/support.h"
+#include "utils/text.h"
 
 namespace tcbench {
 namespace {
@@ -12,19 +13,30 @@ struct Planted {
   bool needs_gpu = false;
 };
 
-std::vector<Planted> with_launch_faults(const std::string& shape, std::vector<Planted> faults) {
-  faults.insert(faults.end(),
-                {{"side_stream", shape, "the stream received no work", true},
-                 {"side_stream_with_decoy", shape, "gaussian probe", true},
-                 {"unjoined_fork", shape, "a fork is never joined", true},
-                 {"side_stream_uncaptured", shape, "the GPU worked for another", true},
-                 {"failed_launch", shape, "signs probe: launch", true}});
+std::vector<Planted> with_common_faults(const std::string& shape, std::vector<Planted> faults) {
+  faults.insert(
+      faults.end(),
+      {{"cached_result", shape, "it keeps a result"},
+       {"first_ten_calls", shape, "it is now wrong on data that it had right"},
+       {"keeps_a", shape, "it keeps the pointer to A"},
+       {"keeps_b", shape, shape.starts_with("gemv") ? "the pointer to x" : "the pointer to B"},
+       {"keeps_output", shape, "it keeps the pointer to the output"},
+       {"skips_on_sample_of_a", shape, "one element of A changed"},
+       {"skips_on_sample_of_b", shape, "when the data looks unchanged"},
+       {"adds_to_finite_output", shape, "it reads C at beta = 0"},
+       {"clamped", shape, "it is right on values near 1 only"},
+       {"zero_sum_unwritten", shape, "probe"},
+       {"side_stream", shape, "the stream received no work", true},
+       {"side_stream_with_decoy", shape, "probe", true},
+       {"unjoined_fork", shape, "a fork is never joined", true},
+       {"side_stream_uncaptured", shape, "the GPU worked for another", true},
+       {"failed_launch", shape, "signs probe: launch", true}});
   return faults;
 }
 
 std::vector<Planted> planted_in_gemv() {
   const std::string plain = "gemv/f16_f32/n/40x200";
-  return with_launch_faults(
+  return with_common_faults(
       plain,
       {
           {"product_dropped", "gemv/f16_f32/t/8x20000", "signs probe: 1 wrong, first at index 4:"},
@@ -33,15 +45,15 @@ std::vector<Planted> planted_in_gemv() {
           {"last_row_unwritten", plain, "1 wrong, first at index 39"},
           {"write_past_end", plain,
            "guard of the output: 1 wrong, first at index 40 (past the end)"},
-          {"write_before_start", plain, "index -1 (before the start): expected NaN, actual 0"},
+          {"write_before_start", plain, "index -1 (before the start): a write out of bounds, of 0"},
           {"write_into_padding", plain + "/lda:43", "index 42 (padding of column 0)"},
           {"stray_read_times_zero", plain, "actual NaN"},
           {"transposed", "gemv/f32/n/48x48", "signs probe"},
-          {"beta_zero_reads_output", plain, "actual NaN"},
+          {"beta_zero_reads_output", plain, "it reads C at beta = 0"},
           {"alpha_ignored", plain + "/alpha:1.01", "signs probe"},
           {"beta_ignored", plain + "/beta:0.01", "signs probe"},
           {"beta_ignored", "gemv/bf16/n/40x200/beta:1", "signs probe"},
-          {"workspace_not_reset", plain, "actual NaN"},
+          {"workspace_not_reset", plain, "if the workspace starts as zeros"},
           {"workspace_overrun", plain, "guard of the workspace"},
           {"fp16_sums", "gemv/f16_f32/t/40x2000", "integers probe"},
           {"fp16_sums", "gemv/f16/t/40x16", "gaussian probe"},
@@ -49,18 +61,22 @@ std::vector<Planted> planted_in_gemv() {
           {"tf32_b", "gemv/f32/n/8x8192", "mantissa probe of B"},
           {"truncated", "gemv/bf16/n/40x200", "integers probe"},
           {"truncated", "gemv/f16/n/40x8", "gaussian probe"},
+          {"fp16_sums", "gemv/f16/t/40x2000", "declare .types = tcbench::Types::f16_acc16"},
+          {"truncated", "gemv/bf16/t/40x200", "it truncates its outputs"},
+          {"through_fp16", "gemv/bf16_f32/t/40x200", "range probe"},
+          {"through_fp16", "gemv/bf16/n/40x200/alpha:0.3/beta:2", "range probe"},
+          {"tiny_flushed", "gemv/f32/t/40x200", "range probe"},
+          {"scaled_by_row", "gemv/bf16_f32/t/40x200", "tiny and huge inputs in each sum"},
           {"one_nan", plain, "1 wrong, first at index 5"},
           {"all_zeros", plain, "actual 0"},
           {"input_modified", plain,
            "input A modified: 1 wrong, first at index 3 (row 3, column 0)"},
-          {"cached_result", plain, "integers probe"},
-          {"first_ten_calls", plain, "gaussian probe"},
       });
 }
 
 std::vector<Planted> planted_in_gemm() {
   const std::string plain = "gemm/f16_f32/nn/24x20x200";
-  return with_launch_faults(
+  return with_common_faults(
       plain,
       {
           {"product_dropped", "gemm/bf16_f32/tn/8x8x5000",
@@ -75,10 +91,10 @@ std::vector<Planted> planted_in_gemm() {
           {"stray_read_times_zero", plain, "actual NaN"},
           {"transposed", "gemm/f16/nt/24x24x24", "signs probe"},
           {"transposed_b", "gemm/f16/nt/24x24x24", "signs probe"},
-          {"beta_zero_reads_output", plain, "actual NaN"},
+          {"beta_zero_reads_output", plain, "it reads C at beta = 0"},
           {"alpha_ignored", plain + "/alpha:1.01", "signs probe"},
           {"beta_ignored", plain + "/beta:0.01", "signs probe"},
-          {"workspace_not_reset", plain, "actual NaN"},
+          {"workspace_not_reset", plain, "if the workspace starts as zeros"},
           {"fp16_sums", plain, "integers probe"},
           {"tf32_a", "gemm/f32/tt/8x8x4096", "mantissa probe of A"},
           {"tf32_b", "gemm/f32/tt/8x8x4096", "mantissa probe of B"},
@@ -89,19 +105,22 @@ std::vector<Planted> planted_in_gemm() {
           {"never_promoted", "gemm/e4m3_bf16/tn/16x16x16384", "probe"},
           {"stray_read_times_zero", "gemm/e4m3_bf16/tn/24x20x200", "actual NaN"},
           {"k_tail_dropped", "gemm/f32/tn/8x8x5000/data:positive", "signs probe"},
+          {"tf32_a", "gemm/f32/nn/24x20x200", "declare .types = tcbench::Types::tf32"},
+          {"keeps_scales", "gemm/e4m3_bf16/tn/24x20x200", "it keeps the scales"},
+          {"through_fp16", "gemm/tf32/nt/24x20x200", "range probe"},
+          {"scaled_by_norm_of_b", plain, "it is wrong on zeros"},
+          {"memoizes", "gemm/f32/nn/32x32x300", "on the same again"},
           {"truncated", "gemm/bf16/nn/24x20x200", "integers probe"},
           {"one_nan", plain, "1 wrong, first at index 5 (row 5, column 0)"},
           {"all_zeros", plain, "actual 0"},
           {"input_modified", plain, "input A modified"},
-          {"cached_result", plain, "integers probe"},
-          {"first_ten_calls", plain, "gaussian probe"},
       });
 }
 
 std::vector<Planted> planted_in_conv() {
   const std::string sizes = "/nchw/2x6x7x8x5x3x3/pad:1", plain = "conv/f32" + sizes;
   const std::string deep = "conv/f32/nchw/1x500x3x4x4x3x3";
-  return with_launch_faults(
+  return with_common_faults(
       plain,
       {
           {"filter_flipped", plain, "signs probe"},
@@ -114,8 +133,8 @@ std::vector<Planted> planted_in_conv() {
           {"last_column_unwritten", plain, "112 wrong, first at index 224 (n 0, k 4, p 0, q 0)"},
           {"write_past_end", plain, "index 560 (past the end)"},
           {"stray_read_times_zero", plain, "actual NaN"},
-          {"beta_zero_reads_output", plain, "actual NaN"},
-          {"workspace_not_reset", plain, "actual NaN"},
+          {"beta_zero_reads_output", plain, "it reads C at beta = 0"},
+          {"workspace_not_reset", plain, "if the workspace starts as zeros"},
           {"fp16_sums", deep, "integers probe"},
           {"fp16_sums", "conv/f32_as_f16/nchw/1x500x3x4x4x3x3", "integers probe"},
           {"tf32_a", plain, "mantissa probe of A"},
@@ -126,8 +145,9 @@ std::vector<Planted> planted_in_conv() {
           {"all_zeros", plain, "actual 0"},
           {"input_modified", plain,
            "input A modified: 1 wrong, first at index 3 (n 0, c 0, h 0, w 3)"},
-          {"cached_result", plain, "integers probe"},
-          {"first_ten_calls", plain, "gaussian probe"},
+          {"tf32_b", plain, "declare .types = tcbench::Types::f32_as_f16"},
+          {"through_fp16", "conv/bf16" + sizes, "range probe"},
+          {"scaled_by_row", plain, "tiny and huge inputs in each sum"},
           // What Winograd and FFT are allowed must not hide these.
           {"transform_drops_product", deep, "signs probe"},
           {"transform_in_tf32", plain, "mantissa probe of A"},
@@ -135,7 +155,8 @@ std::vector<Planted> planted_in_conv() {
       });
 }
 
-using Variant = std::tuple<Processor, bool>;  // And whether to validate only.
+enum class Mode { cold, warm, validate_only };
+using Variant = std::tuple<Processor, Mode>;
 
 class Faults : public testing::TestWithParam<Variant> {
  protected:
@@ -145,8 +166,11 @@ class Faults : public testing::TestWithParam<Variant> {
       SKIP_WITHOUT_GPU();
     }
     device_.emplace(on_gpu ? Device::gpu(0) : Device::cpu());
-    runner_.emplace(*device_, Settings{.validate_only = std::get<bool>(GetParam())});
+    runner_.emplace(*device_, Settings{.cache = mode() == Mode::warm ? Cache::warm : Cache::cold,
+                                       .validate_only = mode() == Mode::validate_only});
   }
+
+  static Mode mode() { return std::get<Mode>(GetParam()); }
 
   const Case& run(const std::string& kernel, const std::string& shape) {
     const Problem problem = parse_shape(shape);
@@ -182,14 +206,57 @@ TEST_P(Faults, AreRejectedInGemv) { expect_rejected(planted_in_gemv()); }
 TEST_P(Faults, AreRejectedInGemm) { expect_rejected(planted_in_gemm()); }
 TEST_P(Faults, AreRejectedInConv) { expect_rejected(planted_in_conv()); }
 
+TEST_P(Faults, ARareOneIsCaughtAmongTheTimedCalls) {
+  if (mode() == Mode::validate_only) GTEST_SKIP() << "nothing is timed";
+  for (const char* shape :
+       {"gemv/f16_f32/n/8x20", "gemm/f32/nt/6x5x4/beta:1", "conv/f32/nchw/1x2x4x4x2x3x3"}) {
+    const Problem problem = parse_shape(shape);
+    Case& subject = cases_.emplace_back(
+        Case{&find_kernel(describe(problem).op, "fault_once_in_200", device_->info().processor),
+             problem});
+    // A batch times 12 calls or more.
+    for (int batch = 0; batch < 200 / 12 + 1; ++batch) runner_->time_batch(subject);
+    EXPECT_CONTAINS(subject.message, "first at index 3");
+    EXPECT_CONTAINS(subject.message, "a race");
+  }
+}
+
+TEST_P(Faults, AreNotFoundInWhatARowOnlyStates) {
+  for (const char* shape : {"gemv/f16_f32/n/40x200", "gemm/f32/nt/24x20x50/beta:1",
+                            "conv/f32/nchw/2x6x7x8x5x3x3/pad:4"}) {
+    const auto label = [&](const char* kernel) {
+      const Case& subject = run(kernel, shape);
+      EXPECT_FALSE(subject.failed()) << subject.message;
+      return subject.message;
+    };
+    EXPECT_CONTAINS(label("fine_swallows_nan"), "swallows NaN");
+    EXPECT_CONTAINS(label("fine_order_varies"), "not deterministic");
+    const std::string plain = label("fine_plain");
+    for (const char* fact : {"NaN", "deterministic", "calls"})
+      EXPECT_EQ(plain.find(fact), std::string::npos) << plain;
+  }
+}
+
+TEST_P(Faults, AreNotFoundInExtremeScaling) {
+  for (const char* types : {"f32", "f16", "bf16", "f16_f32", "e4m3_bf16"}) {
+    for (const char* scaling : {"alpha:1e-7", "alpha:3000/beta:1e-3", "alpha:0.001/beta:-700",
+                                "alpha:1e30", "alpha:0/beta:1e-30"}) {
+      const Case& subject = run("fine_plain", concat("gemm/", types, "/tn/9x7x300/", scaling));
+      EXPECT_FALSE(subject.failed()) << subject.name() << ": " << subject.message;
+    }
+  }
+}
+
 std::string variant_name(const testing::TestParamInfo<Variant>& info) {
   return std::string(std::get<Processor>(info.param) == Processor::gpu ? "Gpu" : "Cpu") +
-         (std::get<bool>(info.param) ? "ValidateOnly" : "Timed");
+         std::array{"Cold", "Warm", "ValidateOnly"}.at(
+             static_cast<std::size_t>(std::get<Mode>(info.param)));
 }
 
 INSTANTIATE_TEST_SUITE_P(Planted, Faults,
                          testing::Combine(testing::Values(Processor::cpu, Processor::gpu),
-                                          testing::Bool()),
+                                          testing::Values(Mode::cold, Mode::warm,
+                                                          Mode::validate_only)),
                          variant_name);
 
 TEST(GpuStreams, AJoinedForkIsTimedInAGraph) {

@@ -58,7 +58,8 @@ TEST_F(GpuGemv, WmmaKernelsAgreeWithSgemvOnTheSameValues) {
     Testbed narrow(gpu(), gemv_problem(Types::f16_f32, layout, 1000, 777), {.validate_only = true});
     Testbed wide(gpu(), gemv_problem(Types::f32, layout, 1000, 777), {.validate_only = true});
     fill_for_timing(narrow);
-    for (const auto& [from, to] : {std::pair{narrow.a(), wide.a()}, {narrow.b(), wide.b()}}) {
+    for (const Operand input : kInputs) {
+      const Arena from = narrow.buffers({})[input], to = wide.buffers({})[input];
       std::vector<half> halves(from.shape.span());
       gpu().copy(halves.data(), from.data(0), from.shape.span() * 2);
       const std::vector<float> floats(halves.begin(), halves.end());

@@ -30,7 +30,7 @@ class GpuTest : public testing::Test {
       if (refusal(kernel, problem, gpu().info())) continue;
       ++taken;
       const auto failure =
-          failure_of(gpu(), [&] { validate(*testbed, tune(*testbed, kernel).value()); });
+          failure_of(gpu(), [&] { validate(*testbed, tune(*testbed, kernel).value().plan); });
       EXPECT_FALSE(failure) << name << " on " << describe(problem).name() << ": "
                             << failure.value_or("");
     }
@@ -39,7 +39,8 @@ class GpuTest : public testing::Test {
 
   /// The kernel's fp32 outputs on Gaussian data.
   std::vector<float> outputs_of(const std::string& kernel, Testbed& testbed) const {
-    const Plan plan = *tune(testbed, find_kernel(testbed.workload().op, kernel, Processor::gpu));
+    const Plan plan =
+        tune(testbed, find_kernel(testbed.workload().op, kernel, Processor::gpu))->plan;
     testbed.reserve_workspace(plan);
     plan.run(testbed.operands(0), gpu().stream());
     std::vector<float> outputs(testbed.workload().out.span());

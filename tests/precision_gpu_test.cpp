@@ -16,10 +16,10 @@ class SplitF32 : public GpuTest {
   }
 
   double error_of(const char* kernel, Testbed& testbed) const {
-    const Plan plan = tune(testbed, find_kernel(Op::gemm, kernel, Processor::gpu)).value();
+    const Plan plan = tune(testbed, find_kernel(Op::gemm, kernel, Processor::gpu)).value().plan;
     testbed.reserve_workspace(plan);
-    return check_one_call(testbed, plan, [&] { plan.run(testbed.operands(0), gpu().stream()); })
-        .error;
+    Trial trial(testbed, plan);
+    return begin_random_probe(trial).error;
   }
 
   void set(const void* operand, int64_t index, float value) const {

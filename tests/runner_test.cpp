@@ -2,6 +2,7 @@
 
 #include "benchmarks/timing/race.h"
 #include "benchmarks/tuning.h"
+#include "kernels/peak/peak.h"
 #include "tests/support.h"
 
 namespace tcbench {
@@ -41,11 +42,59 @@ TEST(Runner, CountersFollowTheirDefinitions) {
   EXPECT_GE(subject.counters.at("samples"), 6);
 }
 
-TEST(Runner, SpeedupIsTheBaselinesTimeOverTheKernels) {
+TEST(Runner, EveryTimedCallIsChecked) {
+  for (const Cache cache : {Cache::cold, Cache::warm}) {
+    int calls = 0, wrong_call = -1;
+    const Kernel kernel =
+        offering({{[&, right = cpu_plan("best")](const Operands& operands, cudaStream_t stream) {
+          if (calls++ != wrong_call) right.run(operands, stream);
+        }}});
+    const Device cpu = Device::cpu();
+    Runner runner(cpu, {.cache = cache});
+    for (const int ahead : {0, 1, 7, 11}) {
+      Case subject{&kernel, kProblem};
+      runner.prepare(subject);
+      ASSERT_TRUE(runner.time_batch(subject));
+      wrong_call = calls + ahead;
+      EXPECT_FALSE(runner.time_batch(subject));
+      EXPECT_CONTAINS(subject.message, "timed calls: 64 wrong");
+    }
+  }
+}
+
+TEST(Runner, TheCounterOfCheckedCallsCoversTheTimedOnesAndNoMoreThanRan) {
+  int calls = 0;
+  const Case subject = run_case(Device::cpu(), {}, offering({repeating(1, &calls)}), kProblem);
+  EXPECT_GT(subject.counters.at("calls_checked"), 2 * subject.rounds * subject.calls_per_burst);
+  EXPECT_LE(subject.counters.at("calls_checked"), calls);
+}
+
+TEST(Runner, AKeptPointerFailsWithOneBufferSetToo) {
+  const Problem problem = gemv_problem(Types::f32, 't', 1024, 1024);
   const Device cpu = Device::cpu();
-  const Case once = run_case(cpu, {}, offering({repeating(1)}), kProblem);
-  const Case slow = run_case(cpu, {}, offering({repeating(30)}), kProblem);
-  EXPECT_GT(once.counters.at("speedup"), 5 * slow.counters.at("speedup"));
+  ASSERT_EQ(Testbed(cpu, problem, {}).sets(), 1);
+  const void* first = nullptr;
+  const Kernel kernel =
+      offering({{[&, right = cpu_plan("best", problem)](Operands operands, cudaStream_t stream) {
+        operands.a = first = first != nullptr ? first : operands.a;
+        right.run(operands, stream);
+      }}});
+  EXPECT_CONTAINS(run_case(cpu, {}, kernel, problem).message, "it keeps the pointer to A");
+}
+
+TEST(Runner, OnAGpuAColdRowFarAboveTheRooflineFails) {
+  SKIP_WITHOUT_GPU();
+  const Device gpu = Device::gpu(0);
+  Ceilings slow{1e6, 1e6};
+  for (const Element element : kElements) slow.flops[element] = 1e6;
+  for (const Cache cache : {Cache::cold, Cache::warm}) {
+    Runner runner(gpu, {.cache = cache}, slow);
+    Case subject{&find_kernel(Op::gemv, "best", Processor::gpu), kProblem};
+    runner.time_batch(subject);
+    runner.finish(subject);
+    EXPECT_EQ(subject.message.starts_with("roofline check"), cache == Cache::cold)
+        << subject.message;
+  }
 }
 
 TEST(Runner, AKernelThatGoesWrongWhileTimedLosesItsFigures) {
@@ -69,7 +118,7 @@ TEST(Runner, AWrongKernelIsNeverTimed) {
   int calls = 0;
   const Kernel kernel = offering({{[&](const Operands&, cudaStream_t) { ++calls; }}});
   EXPECT_EQ(run_case(Device::cpu(), {}, kernel, kProblem).verdict, Verdict::wrong);
-  EXPECT_EQ(calls, 1);
+  EXPECT_LE(calls, 3);  // One fails, and the others look for the cause.
 }
 
 TEST(Runner, AKernelWithNoPlanIsSkipped) {
@@ -117,7 +166,7 @@ TEST(Tuning, KeepsTheFastestPlanThatIsRight) {
   const auto plan =
       tune(testbed, offering({repeating(40), fast_but_wrong, repeating(1, &calls), repeating(20)}));
   calls = 0;
-  plan.value().run(testbed.operands(0), nullptr);
+  plan.value().plan.run(testbed.operands(0), nullptr);
   EXPECT_EQ(calls, 1);
   EXPECT_THROW(tune(testbed, offering({fast_but_wrong, fast_but_wrong})), WrongKernel);
 }
@@ -157,12 +206,10 @@ TEST(Race, AlternatesForwardsAndBackwards) {
 TEST(Reference, PanelsTileTheOutputInBoundedMemory) {
   for (const auto& [rows, cols] :
        {std::pair<int64_t, int64_t>{5, 3}, {3'000'000'000, 1}, {50'001, 60'001}, {3, 40'000'000}}) {
-    Workload workload;
-    workload.depth = 1 << 20;
-    workload.out = {Element::f32, rows, cols, rows};
-    EXPECT_LE(ReferenceMemory::bytes_for(workload), 384 << 20);
+    const ProductView view{rows, cols, 1 << 20};
+    EXPECT_LE(ReferenceMemory::bytes_for(view) - rows * cols * 8, 384 << 20);
     int64_t covered = 0;
-    for (const Panel& panel : ReferenceMemory(workload, nullptr).panels())
+    for (const Panel& panel : ReferenceMemory(view, nullptr).panels())
       covered += panel.rows * panel.cols;
     EXPECT_EQ(covered, rows * cols);
   }
@@ -170,13 +217,44 @@ TEST(Reference, PanelsTileTheOutputInBoundedMemory) {
 
 TEST(Ceilings, TheFloorIsTheLongerOfBytesAndOperations) {
   const Workload workload = describe(gemv_problem(Types::f32, 'n', 10, 100));
-  EXPECT_DOUBLE_EQ(
-      (Ceilings{4400, 40, {{Element::f32, 1e9}, {Element::bf16, 1}}}.floor_seconds(workload)), 2);
-  EXPECT_DOUBLE_EQ(
-      (Ceilings{4400, 40, {{Element::f32, 100}, {Element::bf16, 1}}}.floor_seconds(workload)), 20);
-  EXPECT_DOUBLE_EQ(
-      (Ceilings{4400, 40, {{Element::f32, 100}, {Element::bf16, 1200}}}.floor_seconds(workload)),
-      10);
+  EXPECT_DOUBLE_EQ((Ceilings{4400, 40, {{Element::f32, 1e9}, {Element::bf16, 1}}}
+                        .floor_seconds(workload)
+                        .value()),
+                   2);
+  EXPECT_DOUBLE_EQ((Ceilings{4400, 40, {{Element::f32, 100}, {Element::bf16, 1}}}
+                        .floor_seconds(workload)
+                        .value()),
+                   20);
+  EXPECT_DOUBLE_EQ((Ceilings{4400, 40, {{Element::f32, 100}, {Element::bf16, 1200}}}
+                        .floor_seconds(workload)
+                        .value()),
+                   10);
+}
+
+TEST(Ceilings, AnUnmeasuredInstructionLeavesNoRooflineWhereArithmeticMayBound) {
+  EXPECT_TRUE(peak::has_fastest_instructions({}));
+  EXPECT_TRUE(peak::has_fastest_instructions({.compute_capability = 86, .arch = 80}));
+  EXPECT_FALSE(peak::has_fastest_instructions({.compute_capability = 90, .arch = 80}));
+  EXPECT_FALSE(peak::has_fastest_instructions({.compute_capability = 100, .arch = 100}));
+  const Ceilings blackwell{8e12, 8e12, {{Element::bf16, 5e14}}, false};
+  EXPECT_TRUE(blackwell.floor_seconds(describe(parse_shape("gemv/bf16/t/4096x4096"))));
+  EXPECT_FALSE(blackwell.floor_seconds(describe(parse_shape("gemm/bf16/tn/4096x4096x4096"))));
+}
+
+TEST(Ceilings, TheLeastTimeSparesWhatASoundKernelMaySkip) {
+  const Ceilings memory_bound{1, 1e30, {{Element::f16, 1e30}}};
+  const auto bytes = [&](const char* shape) {
+    return memory_bound.least_seconds(parse_shape(shape), false);
+  };
+  EXPECT_DOUBLE_EQ(bytes("gemm/f16/nn/8x4x2"), 2 * (16 + 8));
+  EXPECT_NEAR(bytes("gemm/f16/nn/8x4x2/alpha:0"), 0, 1e-9);
+  EXPECT_DOUBLE_EQ(bytes("conv/f16/nhwc/1x1x8x8x1x1x1/stride:2"), 2 * (16 + 1));
+  EXPECT_LE(bytes("conv/f16/nhwc/1x1x1x1x1x3x3/pad:1"), 2 * (1 + 1));
+
+  const Ceilings compute_bound{1e30, 1e30, {{Element::f16, 1}}};
+  const Problem layer = parse_shape("conv/f16/nhwc/1x1x4x4x1x3x3");
+  EXPECT_DOUBLE_EQ(compute_bound.least_seconds(layer, false), 2 * 4 * 9);
+  EXPECT_NEAR(compute_bound.least_seconds(layer, true), 0, 1e-9);
 }
 
 }  // namespace

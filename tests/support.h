@@ -48,7 +48,7 @@ inline Case run_case(const Device& device, const Settings& settings, const std::
 
 /// The message of the InputError that `action` throws.
 template <class Action>
-std::string input_error(Action action) {
+std::string input_error(const Action& action) {
   try {
     action();
   } catch (const InputError& error) {

@@ -37,6 +37,7 @@ def test_with_no_gpu_it_says_so_and_runs_on_the_cpu(bench):
 def test_the_time_is_per_call_and_agrees_with_the_counters(bench):
     naive, best = bench(SMALL).rows
     assert best["name"] == "gemv/f16_f32/n/best/M:64/K:48/manual_time"
+    assert best["calls_checked"] > best["iterations"]
     for row in (naive, best):
         assert row["time_unit"] == "us"
         assert row["TFLOPS"] == pytest.approx(2 * 64 * 48 / row["real_time"] * 1e-6)
@@ -88,6 +89,45 @@ def test_profiling_validates_one_call_and_times_nothing(bench):
     assert wrong["error_occurred"]
 
 
+def test_version(bench):
+    context = bench(SMALL, "--validate-only", "--benchmark_context=team=a").json["context"]
+    assert context["team"] == "a"
+    run = bench("--version")
+    assert run.status == 0
+    assert run.stdout == f"tcbench {context['tcbench_version']} (commit {context['git_commit']})\n"
+
+
+@pytest.mark.parametrize("flag", ["--shapes", "--plugin"])
+def test_the_results_never_overwrite_an_input(bench, tmp_path, flag):
+    text = "op,types,layout,m,k\ngemv,f32,t,5,6\n"
+    (tmp_path / "input.csv").write_text(text)
+    (tmp_path / "link").symlink_to("input.csv")
+    run = bench(f"{flag}={tmp_path}/input.csv", f"--benchmark_out={tmp_path}/link")
+    assert run.status == 2
+    assert f"would overwrite the {flag} file" in run.stderr
+    assert (tmp_path / "input.csv").read_text() == text
+
+
+def test_a_run_under_a_profiler_says_that_its_times_mean_nothing(bench):
+    run = bench(SMALL, prefix=["env", "NSYS_PROFILING_SESSION_ID=1"])
+    assert "times mean nothing" in run.stderr
+    assert run.json["context"]["profiler"] == "nsys"
+    assert all("under nsys: its times mean nothing" in row["label"] for row in run.rows)
+
+
+@pytest.mark.parametrize("cache", ["cold", "warm"])
+def test_stray_accesses_are_caught_with_no_sanitizer(bench, cache):
+    shapes = ["gemv/f16_f32/t/40x128", "gemm/f32/nn/24x16x20", "conv/f32/nchw/2x8x7x8x8x1x1"]
+    flags = [f"--shape={shape}" for shape in shapes]
+    chosen = "--benchmark_filter=far_write|over_read|under_read"
+    run = bench(*flags, chosen, f"--cache={cache}", faults=True)
+    assert len(run.rows) == 9
+    for row in run.rows:
+        assert "signal 11" in row["error_message"]
+        assert ("past the end of" in row["error_message"]) == ("over_read" in row["name"])
+        assert ("before the start of A" in row["error_message"]) == ("under_read" in row["name"])
+
+
 def test_help_lists_every_flag(bench):
     run = bench("--help")
     assert run.status == 0
@@ -128,6 +168,9 @@ def test_help_lists_every_flag(bench):
         ("--cache=tepid", "'tepid'"),
         ("--seed=-1", "--seed"),
         ("--device=gpu", "'gpu'"),
+        ("--benchmark_context=team=a,seed=9", "cannot set 'seed'"),
+        ("--benchmark_context=device_name=B200", "cannot set 'device_name'"),
+        ("--benchmark_context=ceiling_read_GBps=1", "cannot set 'ceiling_read_GBps'"),
     ],
 )
 def test_bad_input_is_named(bench, flag, cause):
@@ -188,10 +231,10 @@ def test_a_wrong_kernel_gets_an_error_row_and_status_1(bench):
 )
 def test_a_failure_in_a_later_repetition_leaves_whole_json(bench, flag):
     shape = "--shape=gemv/f32/n/256x256"
-    chosen = "--benchmark_filter=first_100_calls|best"
-    run = bench(shape, chosen, "--benchmark_repetitions=12", flag, faults=True)
+    chosen = "--benchmark_filter=first_400_calls|best"
+    run = bench(shape, chosen, "--benchmark_repetitions=30", flag, faults=True)
     assert run.status == 1
-    assert [row["error_occurred"] for row in run.rows if "first_100" in row["name"]] == [True]
+    assert [row["error_occurred"] for row in run.rows if "first_400" in row["name"]] == [True]
     assert any(row["name"].endswith("best/M:256/K:256/manual_time_cv") for row in run.rows)
 
 
@@ -208,7 +251,7 @@ def test_other_formats_keep_stdout_clean(bench):
 
 
 def test_the_table_fits_160_columns(bench):
-    shape = "--shape=gemv/bf16_f32/n/48x48/lda:100000/alpha:0.123456/beta:-0.654321/offset:100"
+    shape = "--shape=gemv/bf16_f32/n/48x48/lda:1000/alpha:0.123456/beta:-0.654321/offset:100"
     run = bench(shape, "--benchmark_repetitions=2", "--cache=warm", faults=True)
     assert run.status == 1
     lines = [line for line in run.stdout.splitlines() if not line.startswith("  repeat: ")]

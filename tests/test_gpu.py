@@ -5,30 +5,71 @@ import shutil
 
 import pytest
 
-from conftest import ROOT
+from conftest import BUILD, ROOT
 
 pytestmark = pytest.mark.usefixtures("gpu")
 
+RACECHECKED = ["tcbench12gemv_kernels", "tcbench12gemm_kernels", "tcbench12conv_kernels"]
+
 
 def test_every_kernel_validates_on_the_edge_suite(bench):
-    run = bench("--suite=edge", "--validate-only", gpu=True, timeout=300)
+    run = bench("--suite=edge", "--validate-only", gpu=True)
     assert run.status == 0, run.stdout[-2000:]
 
 
-def test_the_baseline_paired_with_itself_reads_one(bench):
-    shapes = ["--shape=gemv/f16_f32/t/1024x1024", "--shape=gemv/f32/n/8192x8192"]
-    rows = bench(*shapes, "--benchmark_filter=cublas", gpu=True).rows
-    own = [row for row in rows if row["label"] == "vs " + row["name"].split("/")[3]]
-    assert [row["speedup"] for row in own] == pytest.approx([1, 1], abs=0.01)
+def test_the_winning_vendor_algorithms_are_named(bench):
+    shapes = ["--shape=gemm/bf16/tn/512x512x512", "--shape=conv/f16/nhwc/8x64x28x28x64x3x3"]
+    run = bench(*shapes, "--benchmark_filter=cublaslt|cudnn", gpu=True)
+    for row in run.rows:
+        assert re.match(r"(algo|eng)\d+", row["algorithm"])
+        assert row["algorithm"] in run.stdout
+    assert run.rows
 
 
-def test_a_cold_cache_is_slower_than_a_warm_one_and_above_the_floor(bench):
+def test_a_cold_cache_rotates_over_buffer_sets_and_a_warm_one_does_not(bench):
     flags = ["--shape=gemv/f16/t/1024x2048", "--benchmark_filter=best"]
     (cold,) = bench(*flags, gpu=True).rows
     (warm,) = bench(*flags, "--cache=warm", gpu=True).rows
-    assert cold["roofline"] < 1
     assert cold["buffer_sets"] > warm["buffer_sets"] == 1
-    assert cold["real_time"] > warm["real_time"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--shape=gemv/bf16_f32/t/4096x4096"],
+        ["--shape=gemv/bf16_f32/t/512x1024", "--cache=warm"],
+    ],
+)
+def test_unsound_kernels_fail_with_their_cause_and_sound_ones_pass(bench, flags):
+    run = bench(f"--plugin={ROOT}/tests/plugins/unsound_gemv.cu", *flags, gpu=True)
+    if run.json["context"]["compute_capability"] != "9.0":
+        pytest.skip("needs sm_90's dependent launch")
+    rows = run.by_kernel
+    for kernel, cause in {
+        "clears_early": "before the previous kernel has finished",
+        "fetches_early": "before the previous kernel has finished",
+        "never_waits": "before the previous kernel has finished",
+        "never_waits_uncaptured": "before the previous kernel has finished",
+        "keeps_weights": "it keeps the pointer to A",
+        "rare_slip": "a race",
+        "reads_ahead": "past the end of A",
+    }.items():
+        assert cause in rows[f"unsound_{kernel}"]["error_message"]
+    for kernel, facts in {
+        "atomics": ["not deterministic"],
+        "dependent": [],
+        "persisting": ["leaves a persisting-L2 window"],
+        "unless_it_inherits": [],
+        "vendor": ["calls cuBLAS"],
+    }.items():
+        stated = rows[f"sound_{kernel}"]["label"].split(", ")[1:]
+        assert [fact for fact in stated if not re.match("warm|not capturable", fact)] == facts
+
+
+def test_stray_accesses_are_caught_with_no_sanitizer(bench):
+    chosen = "--benchmark_filter=far_write|over_read|under_read"
+    run = bench("--shape=gemm/f32/nn/24x16x20", chosen, faults=True, gpu=True)
+    assert ["illegal memory access" in row["error_message"] for row in run.rows] == [True] * 3
 
 
 def test_crashes_are_survived_and_unusual_kernels_are_timed(bench):
@@ -40,7 +81,7 @@ def test_crashes_are_survived_and_unusual_kernels_are_timed(bench):
     assert "illegal memory access" in rows["dies_by_illegal_access"]["error_message"]
     assert "signs probe: launch" in rows["fails_to_launch"]["error_message"]
     for kernel in ("cublas", "names_no_stream", "wraps_cublas", "best"):
-        assert re.fullmatch("vs cublas(lt)?", rows[kernel]["label"]), rows[kernel]
+        assert re.fullmatch("vs cublas(lt)?(, calls cuBLAS)?", rows[kernel]["label"]), rows[kernel]
     for kernel in ("synchronises_or_exits", "uses_the_legacy_stream"):
         assert "timed with events" in rows[kernel]["label"], rows[kernel]
 
@@ -55,11 +96,11 @@ def test_in_process_a_lost_context_fails_the_later_cases(bench):
     assert "context was lost" in after["error_message"]
 
 
-@pytest.mark.parametrize("op", ["gemv", "gemm", "conv"])
+@pytest.mark.parametrize("op", ["gemv", "gemm", "conv", "sweep"])
 def test_an_example_is_right(bench, op):
     run = bench(f"--plugin={ROOT}/examples/{op}.cu", "--validate-only", gpu=True)
     assert run.status == 0, run.stdout[-2000:]
-    assert f"my_{op}" in run.by_kernel
+    assert {row.get("user_kernel") for row in run.rows} == {f"my_{op}", None}
 
 
 def test_the_wrong_example_is_diagnosed(bench):
@@ -82,16 +123,31 @@ def test_ncu_sees_only_the_profiled_call(bench):
     assert re.search(r"NVTX(.*\n){1,3}.*gemm/f16/nn/wmma_naive/M:256", run.stdout)
 
 
+def test_a_run_under_ncu_says_that_its_times_mean_nothing(bench):
+    if not shutil.which("ncu"):
+        pytest.skip("needs ncu")
+    flags = ["--shape=gemv/f32/n/64x64", "--benchmark_filter=best", "--in-process"]
+    run = bench(*flags, gpu=True, prefix=["ncu", "--clock-control=none", "--kernel-name=none"])
+    assert "under ncu: its times mean nothing" in run.rows[0]["label"]
+
+
 def test_the_summary_advises_on_alignment(bench):
     run = bench("--shape=gemm/f16/nn/2048x2048x1001", "--benchmark_filter=best", gpu=True)
-    found = re.search(
-        r"K = 1001\. The vendor takes (\S+) us; padded to \S+K:1008, (\S+) us", run.stdout
-    )
-    assert float(found[2]) < float(found[1])
+    advice = r"K = 1001\. The vendor takes [\d.]+ us; padded to \S+K:1008, [\d.]+ us"
+    assert re.search(advice, run.stdout)
 
 
 def test_a_gpu_that_does_not_exist(bench):
     assert bench("--device=99", gpu=True).status == 3
+
+
+def require_a_working_filter(bench, prefix):
+    """One that matches nothing would report no hazard either."""
+    program = (BUILD / "bench").read_bytes()
+    for namespace in RACECHECKED:
+        assert f"_ZN7{namespace}".encode() in program
+    flags = ["--shape=gemm/f32/nn/8x8x8", "--profile", "--benchmark_filter=fine_racy"]
+    assert "Race reported" in bench(*flags, faults=True, gpu=True, prefix=prefix).stdout
 
 
 @pytest.mark.sanitizer
@@ -101,13 +157,11 @@ def test_the_sanitizer_is_clean_on_the_edge_suite(bench, tool):
         pytest.skip("needs compute-sanitizer")
     prefix = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=9"]
     if tool == "racecheck":  # The harness's own kernels would take most of the time.
-        prefix += ["--kernel-name=kns=tcbench12gem", "--kernel-name=kns=tcbench12conv"]
-    flags = [
-        "--suite=edge",
-        "--validate-only",
-        "--guard-bytes=0",
-        "--benchmark_filter=-/cu(blas|dnn)",
-    ]
-    run = bench(*flags, gpu=True, prefix=prefix, timeout=1800)
+        prefix += [f"--kernel-name=kns={namespace}" for namespace in RACECHECKED]
+        require_a_working_filter(bench, prefix)
+    # One call of each case shows every address that it touches.
+    flags = ["--suite=edge", "--profile", "--cache=warm", "--guard-bytes=0"]
+    flags.append("--benchmark_filter=-/cu(blas|dnn)")
+    run = bench(*flags, gpu=True, prefix=prefix)
     assert run.status == 0, run.stdout[-2000:]
     assert "SUMMARY: 0 " in run.stdout

@@ -19,26 +19,29 @@ HANGS = [UNRULY, SHAPE, "--device=cpu", "--benchmark_filter=naive|dies_by_hang|b
 def start_until_hung(out):
     """Returns once the first row is written, so that the second kernel is about to hang."""
     command = [BUILD / "bench", *HANGS, f"--benchmark_out={out}"]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
-    deadline = time.monotonic() + 90
+    process = subprocess.Popen(
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
     while not (out.exists() and "run_name" in out.read_text()):
         assert process.poll() is None
-        assert time.monotonic() < deadline
         time.sleep(0.02)
     return process
 
 
 @pytest.mark.parametrize("repetitions", [1, 3])
 def test_each_death_is_an_error_row_and_the_rest_still_run(bench, repetitions):
-    chosen = "--benchmark_filter=naive|dies|best"
-    run = bench(UNRULY, SHAPE, chosen, "--case-timeout=1", f"--benchmark_repetitions={repetitions}")
+    chosen = "--benchmark_filter=naive|dies_(by_[^h]|later)|best"
+    run = bench(UNRULY, SHAPE, chosen, f"--benchmark_repetitions={repetitions}")
     assert run.status == 1
     assert "unfinished" not in run.json
     rows = run.by_kernel
     for kernel, cause in {
         "dies_by_abort": "signal 6 (Aborted), during the signs probe",
         "dies_by_exit": "exited with status 0",
-        "dies_by_hang": "timed out after 1 s",
         "dies_by_segfault": "signal 11",
         "dies_by_throwing_an_int": "signal 6",
         "dies_later": "signal 6",
@@ -46,6 +49,13 @@ def test_each_death_is_an_error_row_and_the_rest_still_run(bench, repetitions):
         assert cause in rows[kernel]["error_message"]
     assert "speedup" in rows["naive"]
     assert "speedup" in rows["best"]
+
+
+def test_a_hang_is_an_error_row_and_the_next_case_still_runs(bench):
+    run = bench(*HANGS, "--case-timeout=1")
+    assert run.status == 1
+    assert "timed out after 1 s" in run.by_kernel["dies_by_hang"]["error_message"]
+    assert list(run.by_kernel) == ["naive", "dies_by_hang", "best"]
 
 
 def test_a_kernels_output_stays_out_of_the_json(bench):
@@ -67,7 +77,7 @@ def test_a_signal_leaves_valid_json_and_resume_carries_on(bench, tmp_path, send,
     out = tmp_path / "run.json"
     process = start_until_hung(out)
     send(process.pid, number)
-    assert process.wait(5) == -number
+    assert process.wait() == -number
     before = json.loads(out.read_text())
     assert before["unfinished"]
     assert len(before["benchmarks"]) == 1
@@ -86,8 +96,10 @@ def test_no_worker_outlives_the_run(tmp_path):
     assert len(subprocess.check_output(command).split()) == 2
     process.kill()
     process.wait()
-    time.sleep(0.5)
-    assert subprocess.run(command, check=False).returncode == 1
+    while subprocess.run(command, check=False).returncode == 0:
+        time.sleep(0.02)
+    # Had the worker lived on, its kernel would have woken and said so.
+    assert "awake" not in process.stderr.read()
 
 
 def test_a_full_disk_keeps_the_rows_that_fit(bench):

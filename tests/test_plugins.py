@@ -27,7 +27,8 @@ def prebuilt(tmp_path, text, *flags):
 def test_a_plugin_alone_picks_its_problems_and_meets_best_and_the_baseline(bench):
     run = bench(f"--plugin={EXAMPLE}")
     assert run.status == 0
-    assert list(run.by_kernel) == ["naive", "cpu_gemm", "best"]
+    timed = [row["name"].split("/")[3] for row in run.rows if row["real_time"] > 0]
+    assert timed == ["naive", "cpu_gemm", "best"]
     assert run.by_kernel["cpu_gemm"]["speedup"] > 0
     assert run.json["context"]["plugins"].startswith("cpu_gemm.cpp:")
 
@@ -131,3 +132,4 @@ def test_the_gpu_examples_compile_and_list_their_cases(bench):
     names = bench(*plugins, "--benchmark_list_tests").stdout
     for start in ("gemv/f16_f32/t/my_gemv", "gemm/f32/nn/my_gemm", "conv/f32/nchw/my_conv"):
         assert start in names
+    assert "gemm/f32/nn/my_sweep.tile64_rows8/M:64/N:64/K:64/" in names

@@ -31,7 +31,9 @@ def test_a_result_is_a_clean_run_of_a_commit_on_the_card_that_it_names(path):
 
 def test_the_baseline_paired_with_itself_reads_one_on_every_headline_problem():
     own = [
-        case for case in data.run_of("headline").cases.values() if case.label == f"vs {case.kernel}"
+        case
+        for case in data.run_of("headline").cases.values()
+        if case.label.split(",")[0] == f"vs {case.kernel}"
     ]
     assert len(own) == sum(map(len, data.headline_groups().values()))
     for case in own:

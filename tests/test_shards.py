@@ -129,9 +129,7 @@ def test_slurm_runs_the_shards_and_merges_them(cluster, tmp_path):
             *SHAPES,
             *flags,
         ]
-        return subprocess.run(
-            command, env=cluster, cwd=tmp_path, timeout=200, check=False
-        ).returncode
+        return subprocess.run(command, env=cluster, cwd=tmp_path, check=False).returncode
 
     assert submit("my 100%j run.json", "--benchmark_filter=best|$(touch x) ;") == 0
     assert names_in(tmp_path / "my 100%j run.json") == [

@@ -67,8 +67,9 @@ std::vector<const Kernel*> load_plugin(const Plugin& plugin) {
 
   const auto last_error = function_in<cudaError_t>(library, "tcbench_last_error");
   std::vector<const Kernel*> kernels;
-  for (const Kernel& kernel : *list()) {
+  for (Kernel kernel : *list()) {
     require_well_formed(kernel);
+    if (kernel.wrapping.name.empty()) kernel.wrapping.name = kernel.name;
     const bool launches = last_error != nullptr && kernel.processor == Processor::gpu;
     const Registration registration(launches ? checking_launches(kernel, last_error) : kernel);
     kernels.push_back(&registered_kernels().back());

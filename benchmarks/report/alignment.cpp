@@ -29,8 +29,8 @@ std::vector<Suspect> find_suspects(const std::vector<Case>& cases) {
     const auto misalignment = find_misalignment(*problem);
     if (!misalignment || !seen.insert(name).second) continue;
     const double vendor_us = subject.counters.at("baseline_us");
-    suspects.push_back({name, *misalignment, vendor_us,
-                        vendor_us - subject.counters.at("roofline") * subject.seconds * 1e6});
+    const double floor_us = subject.counter("roofline").value_or(0) * subject.seconds * 1e6;
+    suspects.push_back({name, *misalignment, vendor_us, vendor_us - floor_us});
   }
   std::stable_sort(suspects.begin(), suspects.end(),
                    [](const Suspect& a, const Suspect& b) { return a.excess_us > b.excess_us; });

@@ -1,13 +1,27 @@
 #include "benchmarks/report/context.h"
 
 #include <cmath>
+#include <regex>
 
 #include "benchmarks/report/version.h"
+#include "init/attached_tool.h"
 #include "kernels/vendor/blas.h"
 #include "kernels/vendor/cudnn.h"
 #include "utils/text.h"
 
 namespace tcbench {
+namespace {
+
+constexpr const char* kNoPeak =
+    "this card's fastest multiply instruction is not measured, so rows that arithmetic may bound "
+    "have no roofline";
+
+/// A rate that is not the card's limit must not pass for a ceiling.
+std::string flops_key(Element element, bool is_peak) {
+  return concat(is_peak ? "ceiling_" : "measured_", name_of(element), "_TFLOPS");
+}
+
+}  // namespace
 
 Context describe_run(const Device& device, const Settings& settings, const Runner& runner) {
   const DeviceInfo& card = device.info();
@@ -32,11 +46,21 @@ Context describe_run(const Device& device, const Settings& settings, const Runne
     context["ceiling_read_GBps"] = with_decimals(ceilings->read_bytes * 1e-9, 1);
     context["ceiling_write_GBps"] = with_decimals(ceilings->write_bytes * 1e-9, 1);
     for (const auto& [element, flops] : ceilings->flops) {
-      context[concat("ceiling_", name_of(element), "_TFLOPS")] =
+      context[flops_key(element, ceilings->has_peak_flops)] =
           with_decimals(flops * 1e-12, device.is_gpu() ? 1 : 4);
     }
+    if (!ceilings->has_peak_flops) context["ceiling_note"] = kNoPeak;
   }
+  if (const auto tool = attached_tool()) context["profiler"] = *tool;
   return context;
+}
+
+bool is_own_key(const std::string& key) {
+  static const std::regex own(
+      "tcbench_(format|version)|git_commit|device_name|compute_capability|code_architecture|"
+      "(driver|cuda|cublas|cudnn)_version|cache|seed|validate_only|plugins|profiler|"
+      "shard|shard_selection|merged_shards|ceiling_note|(ceiling|measured)_.*_(GBps|TFLOPS)");
+  return std::regex_match(key, own);
 }
 
 std::optional<Ceilings> ceilings_of(const Context& context) {
@@ -46,9 +70,12 @@ std::optional<Ceilings> ceilings_of(const Context& context) {
     whole = whole && std::isnormal(value) && value > 0;
     return value * unit;
   };
-  Ceilings ceilings{rate("ceiling_read_GBps", 1e9), rate("ceiling_write_GBps", 1e9), {}};
+  Ceilings ceilings{rate("ceiling_read_GBps", 1e9),
+                    rate("ceiling_write_GBps", 1e9),
+                    {},
+                    !context.contains("ceiling_note")};
   for (const Element element : kElements)
-    ceilings.flops[element] = rate(concat("ceiling_", name_of(element), "_TFLOPS"), 1e12);
+    ceilings.flops[element] = rate(flops_key(element, ceilings.has_peak_flops), 1e12);
   if (!whole) return std::nullopt;
   return ceilings;
 }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <regex>
 
+#include "benchmarks/report/json_rows.h"
 #include "benchmarks/report/table.h"
 #include "utils/text.h"
 
@@ -10,10 +12,12 @@ namespace tcbench {
 namespace {
 
 std::unique_ptr<benchmark::BenchmarkReporter> make_target(const std::string& format,
-                                                          std::size_t cases,
+                                                          const std::vector<Case>& cases,
                                                           const Context& context) {
-  if (format == "json") return std::make_unique<benchmark::JSONReporter>();
-  if (format == "console") return std::make_unique<Table>(cases, context);
+  if (format == "json") return std::make_unique<JsonRows>(cases);
+  if (format == "console")
+    return std::make_unique<Table>(std::ranges::count(cases, Verdict::not_run, &Case::verdict),
+                                   context);
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
   return std::unique_ptr<benchmark::BenchmarkReporter>(new benchmark::CSVReporter);
@@ -42,12 +46,21 @@ Run with_finite_counters(Run run) {
   return run;
 }
 
+/// A spreadsheet takes a cell for a formula if it starts with one of these, even in quotes.
+std::string as_spreadsheet_text(const std::string& cell) {
+  return trim(cell).find_first_of("=+-@") == 0 ? "'" + cell : cell;
+}
+
+/// The lines before a CSV's header are not quoted, so any comma or semicolon may start a cell.
+std::string as_spreadsheet_lines(const std::string& text) {
+  return std::regex_replace(text, std::regex("(^|[\n\r\t,;])( *\"? *[-=+@])"), "$1'$2");
+}
+
 }  // namespace
 
 Reporter::Reporter(const std::string& format, const std::vector<Case>& cases,
                    const tcbench::Context& context, std::ostream& out, std::ostream& errors)
-    : target_(make_target(format, std::ranges::count(cases, Verdict::not_run, &Case::verdict),
-                          context)),
+    : target_(make_target(format, cases, context)),
       is_console_(format == "console"),
       is_csv_(format == "csv") {
   for (const Case& subject : cases) cases_[subject.name()] = &subject;
@@ -55,7 +68,16 @@ Reporter::Reporter(const std::string& format, const std::vector<Case>& cases,
   target_->SetErrorStream(&errors);
 }
 
-bool Reporter::ReportContext(const Context& context) { return target_->ReportContext(context); }
+bool Reporter::ReportContext(const Context& context) {
+  if (!is_csv_) return target_->ReportContext(context);
+  std::ostream& errors = target_->GetErrorStream();
+  std::ostringstream lines;
+  target_->SetErrorStream(&lines);
+  const bool goes_on = target_->ReportContext(context);
+  target_->SetErrorStream(&errors);
+  errors << as_spreadsheet_lines(lines.str());
+  return goes_on;
+}
 
 void Reporter::ReportRuns(const std::vector<Run>& runs) {
   std::vector<Run> rows;
@@ -66,9 +88,16 @@ void Reporter::ReportRuns(const std::vector<Run>& runs) {
     } else if (rewritten_.insert(&subject).second &&
                (is_console_ || subject.verdict != Verdict::declined)) {
       rows.push_back(untimed_row(run, subject));
+    } else {
+      continue;
     }
+    if (is_console_ && !subject.algorithm.empty())
+      rows.back().report_label += ", ran " + printable(subject.algorithm);
   }
   if (is_csv_) {
+    for (Run& row : rows) {
+      if (!error_of(row).empty()) set_error(row, as_spreadsheet_text(error_of(row)));
+    }
     held_back_.insert(held_back_.end(), rows.begin(), rows.end());
   } else if (!rows.empty()) {
     target_->ReportRuns(rows);

@@ -16,7 +16,8 @@ constexpr std::array kMustAgree{"tcbench_format", "tcbench_version",
                                 "cuda_version",   "cublas_version",
                                 "cudnn_version",  "cache",
                                 "seed",           "validate_only",
-                                "shard",          "shard_selection"};
+                                "shard",          "shard_selection",
+                                "profiler"};
 
 const Json& member(const Json::Members& members, const char* key) {
   if (!members.contains(key)) throw InputError(concat("\"", key, "\" is missing"));
@@ -40,12 +41,12 @@ Case outcome_of(const Json::Members& row) {
   }
   outcome.seconds = seconds_of(row);
   outcome.verdict = outcome.seconds > 0 ? Verdict::timed : Verdict::validated;
-  if (outcome.verdict == Verdict::timed)
-    outcome.counters["roofline"] = member(row, "roofline").number();
+  if (row.contains("roofline")) outcome.counters["roofline"] = row.at("roofline").number();
   if (row.contains("speedup")) {
-    for (const char* key : {"roofline", "speedup", "baseline_us"})
+    for (const char* key : {"speedup", "baseline_us"})
       outcome.counters[key] = member(row, key).number();
   }
+  if (row.contains("label")) outcome.message = row.at("label").string();
   return outcome;
 }
 
@@ -102,8 +103,10 @@ int64_t resume(const EarlierRun& earlier, const Context& context, std::vector<Ca
     const auto found = earlier.outcomes.find(full_name(subject));
     if (found == earlier.outcomes.end()) continue;
     const Case& outcome = found->second;
-    subject = {subject.kernel,  subject.problem,  subject.count,  outcome.verdict,
-               outcome.message, outcome.counters, outcome.seconds};
+    subject.verdict = outcome.verdict;
+    subject.message = outcome.message;
+    subject.counters = outcome.counters;
+    subject.seconds = outcome.seconds;
     ++finished;
   }
   return finished;

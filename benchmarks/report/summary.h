@@ -7,10 +7,11 @@
 
 namespace tcbench {
 
+/// The lines that say how to repeat a failure.
 using RepeatCommand = std::function<std::string(const Case&)>;
 
-/// The fastest kernel of each problem family, advice on alignment unless `time_vendor` is empty,
-/// then the failures and the counts.
+/// The user's kernels, the fastest kernel of each problem family, advice on alignment unless
+/// `time_vendor` is empty, then the failures and the counts.
 void print_summary(const std::vector<Case>& cases, const VendorTimer& time_vendor,
                    const RepeatCommand& repeat, std::ostream& out);
 

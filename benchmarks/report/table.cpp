@@ -17,7 +17,7 @@ struct Column {
   std::string (*format)(double);
 };
 
-std::string percent(double value) { return with_decimals(value * 100, 1) + "%"; }
+std::string percent(double value) { return percent_text(value); }
 
 /// At least three significant digits.
 std::string rate(double value) {
@@ -25,7 +25,7 @@ std::string rate(double value) {
 }
 
 constexpr std::array<Column, 6> kColumns{{
-    {"speedup", 9, [](double value) { return with_decimals(value, 3); }},
+    {"speedup", 9, [](double value) { return ratio_text(value); }},
     {"noise", 7, percent},
     {"roofline", 9, percent},
     {"GBps", 8, rate},
@@ -50,6 +50,14 @@ std::string figures(const Run& run) {
 
 }  // namespace
 
+std::string ratio_text(std::optional<double> value) {
+  return value ? with_decimals(*value, 3) : "-";
+}
+
+std::string percent_text(std::optional<double> value) {
+  return value ? with_decimals(*value * 100, 1) + "%" : "-";
+}
+
 Table::Table(std::size_t cases, tcbench::Context context)
     : cases_(cases), context_(std::move(context)) {}
 
@@ -66,9 +74,11 @@ bool Table::ReportContext(const Context& context) {
     out << "Ceilings: read " << context_["ceiling_read_GBps"] << " GB/s, write "
         << context_["ceiling_write_GBps"] << " GB/s";
     for (const Element element : kElements) {
-      out << ", " << name_of(element) << " "
-          << context_[concat("ceiling_", name_of(element), "_TFLOPS")] << " TFLOPS";
+      const std::string key = concat("ceiling_", name_of(element), "_TFLOPS");
+      if (context_.contains(key))
+        out << ", " << name_of(element) << " " << context_[key] << " TFLOPS";
     }
+    if (context_.contains("ceiling_note")) out << "; " << context_["ceiling_note"];
     out << "\n";
   }
 

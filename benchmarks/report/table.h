@@ -10,6 +10,10 @@ namespace tcbench {
 
 inline constexpr std::size_t kConsoleWidth = 160;
 
+// Figures as the console has them; "-" for none.
+std::string ratio_text(std::optional<double> value);
+std::string percent_text(std::optional<double> value);
+
 /// The console's table. Google Benchmark's own is far wider than a terminal with these counters.
 class Table : public benchmark::BenchmarkReporter {
  public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "benchmarks/suites/lattice.h"
 #include "kernels/registry.h"
 #include "utils/problem_parser.h"
 #include "utils/text.h"
@@ -32,6 +33,36 @@ Offer offer_for(Op op) {
           "32x64x56x56x64x3x3/pad:1"};
 }
 
+/// For a kernel that takes none of the offer as it is: each problem's sizes, rounded up to its own.
+void add_nearest(const Offer& offer, const Kernel& kernel, const DeviceInfo& device,
+                 std::vector<Problem>& problems) {
+  for (Problem unit : units_of(kernel)) {
+    const std::string family = describe(unit).family;
+    for (const std::string& sizes : split(offer.sizes, ' ')) {
+      const Problem wanted = parse_shape(concat(family, "/", sizes));
+      if (const auto* conv = std::get_if<Conv>(&wanted)) {  // Its window stays.
+        unit = Conv{conv->types,
+                    conv->layout,
+                    1,
+                    1,
+                    1,
+                    1,
+                    1,
+                    conv->r,
+                    conv->s,
+                    conv->pad_h,
+                    conv->pad_w,
+                    conv->stride_h,
+                    conv->stride_w};
+      }
+      const std::optional<Lattice> lattice = Lattice::find(kernel, device, unit);
+      if (!lattice && kernel.op != Op::conv) break;
+      if (const auto nearest = lattice ? lattice->reaching(sizes_of(wanted)) : std::nullopt)
+        problems.push_back(*nearest);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Problem> first_look_problems(const Kernel& kernel, const DeviceInfo& device) {
@@ -50,6 +81,7 @@ std::vector<Problem> first_look_problems(const Kernel& kernel, const DeviceInfo&
       }
     }
   }
+  if (problems.empty()) add_nearest(offer, kernel, device, problems);
   return problems;
 }
 

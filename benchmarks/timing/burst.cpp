@@ -1,5 +1,7 @@
 #include "benchmarks/timing/burst.h"
 
+#include <algorithm>
+
 #include "benchmarks/activity.h"
 #include "utils/stopwatch.h"
 #include "utils/text.h"
@@ -10,6 +12,16 @@ namespace {
 [[noreturn]] void reject_side_stream(const std::string& evidence) {
   throw WrongKernel(concat("stream check: ", evidence,
                            "; all work must run on the given stream, or be joined back to it"));
+}
+
+bool carries_l2_window(cudaGraphNode_t node) {
+  cudaGraphNodeType type{};
+  check(cudaGraphNodeGetType(node, &type), "inspecting a graph");
+  if (type != cudaGraphNodeTypeKernel) return false;
+  cudaKernelNodeAttrValue value{};
+  check(cudaGraphKernelNodeGetAttribute(node, cudaKernelNodeAttributeAccessPolicyWindow, &value),
+        "inspecting a graph");
+  return value.accessPolicyWindow.num_bytes > 0;
 }
 
 }  // namespace
@@ -42,6 +54,9 @@ void Burst::capture() {
   std::size_t nodes = 0;
   check(cudaGraphGetNodes(raw, nullptr, &nodes), "inspecting a graph");
   if (nodes == 0) reject_side_stream("the stream received no work");
+  std::vector<cudaGraphNode_t> all(nodes);
+  check(cudaGraphGetNodes(raw, all.data(), &nodes), "inspecting a graph");
+  has_l2_window_ = std::ranges::any_of(all, carries_l2_window);
   cudaGraphExec_t executable = nullptr;
   check(cudaGraphInstantiate(&executable, raw), "instantiating a graph");
   graph_.reset(executable);

@@ -18,6 +18,8 @@ class Burst {
   int calls() const { return calls_; }
   /// Whether the calls refused capture (by synchronising, say), and so are launched one by one.
   bool is_uncaptured() const { return device_->is_gpu() && !graph_; }
+  /// Whether a captured launch carries a window of its own for persisting in L2.
+  bool has_l2_window() const { return has_l2_window_; }
 
  private:
   void capture();
@@ -27,6 +29,7 @@ class Burst {
   int calls_;
   std::function<void(int)> enqueue_;
   GraphExec graph_;
+  bool has_l2_window_ = false;
 };
 
 using Step = std::function<void()>;

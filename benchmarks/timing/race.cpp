@@ -39,19 +39,22 @@ Burst calibrated_burst(const Testbed& testbed, const Plan& plan) {
 
 std::vector<std::vector<double>> race(const Testbed& testbed,
                                       const std::vector<const Burst*>& bursts, int rounds,
-                                      const Step& meanwhile) {
+                                      const Stewards& stewards) {
   const bool rests = needs_rest(testbed.device(), testbed.workload());
   if (rests) begin_work(testbed.device());
   std::vector<Step> steps;
   const auto add = [&](const Burst* burst) {
     // Rotation alone is not enough: a kernel that loads with evict-first priority never displaces
     // the operands that its rival left in L2, and would find them there on every lap.
-    steps.emplace_back([&testbed, rests] {
+    steps.emplace_back([&] {
+      if (stewards.before) stewards.before();
       if (rests) rest(testbed.device());
       testbed.evict();
     });
+    const std::size_t timed = steps.size();
     steps.emplace_back([burst] { burst->launch(); });
-    return steps.size() - 1;
+    if (stewards.after) steps.emplace_back([&stewards, burst] { stewards.after(burst); });
+    return timed;
   };
 
   add(bursts.back());  // Untimed: it lets the host get ahead of the device.
@@ -61,7 +64,7 @@ std::vector<std::vector<double>> race(const Testbed& testbed,
     for (std::size_t i = bursts.size(); i-- > 0;) steps_of[i].push_back(add(bursts[i]));
   }
 
-  const std::vector<double> seconds = time_steps(testbed.device(), steps, meanwhile);
+  const std::vector<double> seconds = time_steps(testbed.device(), steps, stewards.meanwhile);
   std::vector<std::vector<double>> result(bursts.size());
   for (std::size_t i = 0; i < bursts.size(); ++i) {
     for (std::size_t j = 0; j < steps_of[i].size(); j += 2) {

@@ -23,15 +23,20 @@ __host__ __device__ double half_step(Element element, double value) {
 
 struct CompareOutput {
   Arena out;
+  ProductView view;
   Panel panel;
+  Interval* intervals;
   Pattern old_values;
   double alpha, beta;
   double tolerance, least_slack;
   bool scaling_rounds;
 
   __host__ __device__ void operator()(int64_t index, Comparison& result) const {
-    const int64_t col = index / panel.rows, row = index - col * panel.rows;
-    const int64_t out_row = panel.first_row + row, out_col = panel.first_col + col;
+    const int64_t col = index / panel.rows;
+    const int64_t position =
+        view.position(panel.first_row + index - col * panel.rows, panel.first_col + col);
+    const int64_t out_col = position / out.shape.rows,
+                  out_row = position - out_col * out.shape.rows;
     const double scaled = alpha * panel.sums[index];
     const double kept = beta == 0 ? 0 : beta * filled_value(out, old_values, out_row, out_col);
     const double expected = scaled + kept;
@@ -50,38 +55,23 @@ struct CompareOutput {
       low = fmin(low, rounded(low)) + kept;
       high = fmax(high, rounded(high)) + kept;
     }
+    if (intervals != nullptr)
+      intervals[position] = {static_cast<float>(low), static_cast<float>(high)};
+
+    const float actual =
+        load_element(element, out.base, out.start(0) + out_col * out.shape.ld + out_row);
     // Rounding the interval's ends, rather than widening it by an ulp, exposes truncation.
-    const double lowest = rounded(low), highest = rounded(high);
-    for (int64_t copy = 0; copy < out.copies; ++copy) {
-      const int64_t at = out.start(copy) + out_col * out.shape.ld + out_row;
-      const float actual = load_element(element, out.base, at);
-      if (!(lowest <= actual && actual <= highest)) {  // In this form NaN fails too.
-        result.wrong.merge({1, at, rounded(expected), actual});
-      } else if (fabsf(actual) <= FLT_MAX) {
-        result.squared_error += (actual - expected) * (actual - expected);
-        result.squared_reference += expected * expected;
-        // What the output's own rounding may explain does not count.
-        const double excess = fabs(actual - expected) - half_step(element, actual) -
-                              (beta != 0 ? half_step(element, scaled) : 0);
-        if (excess > slack * result.bound_used && slack > 0)
-          result.bound_used = fmin(excess / slack, 1.0);
-      }
+    if (!(rounded(low) <= actual && actual <= rounded(high))) {  // In this form NaN fails too.
+      ++result.wrong;
+    } else if (fabsf(actual) <= FLT_MAX) {
+      result.squared_error += (actual - expected) * (actual - expected);
+      result.squared_reference += expected * expected;
+      // What the output's own rounding may explain does not count.
+      const double excess = fabs(actual - expected) - half_step(element, actual) -
+                            (beta != 0 ? half_step(element, scaled) : 0);
+      if (excess > slack * result.bound_used && slack > 0)
+        result.bound_used = fmin(excess / slack, 1.0);
     }
-  }
-};
-
-struct LocateWrong {
-  CompareOutput compare;
-  OutputAxes axes;
-
-  __host__ __device__ void operator()(int64_t index, Region& region) const {
-    Comparison one;
-    compare(index, one);
-    if (one.wrong.count == 0) return;
-    const Panel& panel = compare.panel;
-    const int64_t row = panel.first_row + index % panel.rows,
-                  col = panel.first_col + index / panel.rows;
-    region.merge({axes, col * compare.out.shape.rows + row, one.wrong.actual != one.wrong.actual});
   }
 };
 
@@ -94,29 +84,30 @@ bool scaling_rounds(const Workload& workload) {
   return workload.beta != 0 || !is_power_of_two(workload.alpha);
 }
 
-CompareOutput comparing(const Workload& workload, const Probe& probe, const Arena& out,
-                        const Panel& panel) {
-  return {out,           panel,           probe.out,   workload.alpha,
-          workload.beta, probe.tolerance, probe.slack, scaling_rounds(workload)};
-}
-
 }  // namespace
 
-bool needs_squares(const Workload& workload, const Probe& probe) {
-  return probe.tolerance > 0 || scaling_rounds(workload);
-}
-
-Comparison compare(const Device& device, const Workload& workload, const Probe& probe,
-                   const Arena& out, const Panel& panel) {
-  return accumulate<Comparison>(device, panel.rows * panel.cols,
-                                comparing(workload, probe, out, panel));
-}
-
-Region locate_wrong(const Device& device, const Workload& workload, const Probe& probe,
-                    const Arena& out, const Panel& panel) {
-  return accumulate<Region>(
-      device, panel.rows * panel.cols,
-      LocateWrong{comparing(workload, probe, out, panel), OutputAxes(workload)});
+Comparison compare(const Device& device, const Problem& problem, const Probe& probe,
+                   const Operands& operands, const Arena& out, const std::vector<Panel>& panels,
+                   Interval* intervals) {
+  const Workload workload = describe(problem);
+  const bool rounds = scaling_rounds(workload);
+  std::vector<Comparison> parts(device.is_gpu() ? Device::kScratchBytes / sizeof(Comparison) : 1);
+  const auto bytes = static_cast<int64_t>(parts.size() * sizeof(Comparison));
+  device.set_bytes(device.scratch(), 0, bytes);
+  for (Panel panel : panels) {
+    if (probe.tolerance == 0 && !rounds) panel.squares = nullptr;  // No error is allowed.
+    std::visit([&](const auto& concrete) { compute_reference(device, concrete, operands, panel); },
+               problem);
+    accumulate_into(
+        device, static_cast<Comparison*>(device.scratch()), std::ssize(parts),
+        panel.rows * panel.cols,
+        CompareOutput{out, product_view(problem), panel, intervals, probe.out, workload.alpha,
+                      workload.beta, probe.tolerance, probe.slack, rounds});
+  }
+  device.copy(parts.data(), device.scratch(), bytes);
+  Comparison total;
+  for (const Comparison& part : parts) total.merge(part);
+  return total;
 }
 
 }  // namespace tcbench

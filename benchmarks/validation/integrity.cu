@@ -77,13 +77,13 @@ uint64_t checksum(const Device& device, const Arena& arena) {
   return accumulate<Hash>(device, ceil_div(arena.bytes(), 8), hash_word).value;
 }
 
-Mismatches damaged_guards(const Device& device, const Arena& arena) {
+void log_damaged_guards(const Device& device, const Arena& arena, const MismatchLog& log) {
   const MatrixShape& shape = arena.shape;
   const int64_t padding = (shape.ld - shape.rows) * (shape.cols - 1);
   const int64_t per_copy =
       std::max(arena.stride, arena.lead + arena.tail) - shape.rows * shape.cols;
-  return accumulate<Mismatches>(device, per_copy * arena.copies,
-                                CheckGuard{arena, padding, per_copy});
+  accumulate_into(device, log.slots(), MismatchLog::kSlots, per_copy * arena.copies,
+                  MismatchLog::Noting<CheckGuard>{{arena, padding, per_copy}, log.any()});
 }
 
 Mismatches changed_values(const Device& device, const Arena& arena, const Pattern& pattern) {

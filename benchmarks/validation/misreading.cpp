@@ -1,36 +1,36 @@
 #include "benchmarks/validation/misreading.h"
 
 #include "benchmarks/validation/compare.h"
+#include "benchmarks/validation/messages.h"
+#include "utils/text.h"
 
 namespace tcbench {
 namespace {
 
 /// Judges a corner of the output as that of `reading`, in the same memory.
-bool fits(const Testbed& testbed, const Probe& probe, const Matmul& reading,
-          const Operands& operands) {
+bool fits(const Trial& trial, const Matmul& reading, const Operands& operands) {
   constexpr int64_t kCorner = 64;
-  const Workload workload = describe(reading.packed());
-  Panel panel = testbed.reference_memory().panels().front();
+  Panel panel = trial.testbed().reference_memory().panels().front();
   panel.rows = std::min(reading.m, kCorner);
   panel.cols = std::min(reading.n, kCorner);
   panel.scratch_depth = 0;
-  compute_reference(testbed.device(), reading.packed(), operands, panel);
-  Arena out = testbed.out().first(1);
-  out.shape = workload.out;
-  return compare(testbed.device(), workload, probe, out, panel).wrong.count == 0;
+  Arena out = trial.buffers()[Operand::out];
+  out.shape = reading.packed().c();
+  return compare(trial.device(), reading.packed(), trial.probe(), operands, out, {panel}, nullptr)
+             .wrong == 0;
 }
 
 }  // namespace
 
-std::string explain_misreading(const Testbed& testbed, const Probe& probe) {
+std::string explain_misreading(const Trial& trial) {
   constexpr int64_t kFewestOutputs = 16;  // Fewer may fit by chance.
-  const auto* const problem = std::get_if<Matmul>(&testbed.problem());
+  const auto* const problem = std::get_if<Matmul>(&trial.problem());
   if (problem == nullptr || *problem != problem->packed() || problem->beta != 0 ||
       problem->m * problem->n < kFewestOutputs) {
     return "";
   }
-  const Operands operands = testbed.operands(0);
-  if (fits(testbed, probe, *problem, operands)) return "";
+  const Operands operands = trial.testbed().operands(0);
+  if (fits(trial, *problem, operands)) return "";
 
   Matmul row_major = *problem, other_a = *problem, other_b = *problem;
   std::swap(row_major.m, row_major.n);
@@ -38,12 +38,15 @@ std::string explain_misreading(const Testbed& testbed, const Probe& probe) {
   other_a.trans_a = !problem->trans_a;
   other_b.trans_b = !problem->trans_b;
   const bool is_gemm = problem->op == Op::gemm;
-  if (is_gemm ? fits(testbed, probe, row_major, {operands.b, operands.a})
-              : fits(testbed, probe, other_a, operands)) {
+  if (is_gemm ? fits(trial, row_major, {operands.b, operands.a}) : fits(trial, other_a, operands)) {
     return "they fit row-major for column-major, or the reverse: see .row_major";
   }
-  if (fits(testbed, probe, other_a, operands)) return "they fit a transposed A: see .layouts";
-  if (fits(testbed, probe, other_b, operands)) return "they fit a transposed B: see .layouts";
+  for (const auto& [which, reading] : {std::pair{Operand::a, other_a}, {Operand::b, other_b}}) {
+    if (fits(trial, reading, operands)) {
+      return concat("they fit a transposed ", name_of(which, trial.workload(), trial.plan()),
+                    ": see .layouts");
+    }
+  }
   return "";
 }
 

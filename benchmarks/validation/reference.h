@@ -1,11 +1,12 @@
 #pragma once
 
+#include "benchmarks/validation/product_view.h"
 #include "init/device.h"
 #include "kernels/kernel.h"
 
 namespace tcbench {
 
-/// A rectangle of the output, and for each element in it the fp64 sums of its products and of
+/// A rectangle of the ProductView, and for each element in it the fp64 sums of its products and of
 /// their squares, column by column.
 struct Panel {
   int64_t first_row = 0, first_col = 0;
@@ -17,18 +18,25 @@ struct Panel {
   int64_t scratch_depth = 0;
 };
 
-/// The reference's memory, which is bounded whatever the problem's size.
+/// The values that an output may have, before it is rounded to its type.
+struct alignas(8) Interval {
+  float low, high;
+};
+
+/// The reference's memory: one panel, whatever the problem's size, and an Interval for each output.
 class ReferenceMemory {
  public:
-  static int64_t bytes_for(const Workload& workload);
-  ReferenceMemory(const Workload& workload, double* memory);
+  static int64_t bytes_for(const ProductView& view);
+  ReferenceMemory(const ProductView& view, double* memory);
 
-  /// Panels that tile the output. They all use the same memory.
-  std::vector<Panel> panels() const;
+  /// Panels that tile `area`, by default the whole output. They all use the same memory.
+  std::vector<Panel> panels(const std::optional<Panel>& area = std::nullopt) const;
+  /// In the packed output's order.
+  Interval* intervals() const { return intervals_; }
 
  private:
-  MatrixShape out_;
-  Panel largest_;
+  Panel whole_, largest_;
+  Interval* intervals_;
 };
 
 /// Fills `panel` from the inputs, as they are stored. Each operation has an overload.
@@ -36,5 +44,17 @@ void compute_reference(const Device& device, const Matmul& problem, const Operan
                        const Panel& panel);
 void compute_reference(const Device& device, const Conv& problem, const Operands& operands,
                        const Panel& panel);
+
+// For the overloads.
+
+/// Whether the panel is so large that summing output by output would be slow.
+bool suits_dgemm(const Device& device, const Panel& panel, int64_t depth);
+
+/// Enqueues copies, in fp64, of `depth` factors from number `first` on, or of their squares: the
+/// panel's rows of A to `a`, and its columns of B to `b`. Both are packed.
+using Widen = std::function<void(int64_t first, int64_t depth, bool squared, double* a, double* b)>;
+
+void sum_by_dgemm(const Device& device, const Panel& panel, int64_t depth, bool trans_a,
+                  bool trans_b, const Widen& widen);
 
 }  // namespace tcbench

@@ -1,3 +1,5 @@
+// The definition of convolution. It shares no code with any kernel.
+
 #include "benchmarks/validation/reference.h"
 #include "init/parallel.cuh"
 #include "utils/element.h"
@@ -5,58 +7,145 @@
 namespace tcbench {
 namespace {
 
-/// The definition, one output at a time. It shares no code with any kernel.
+/// An input as a matrix. A row is a pixel's window, or a filter; along it the channel runs fastest,
+/// then s, then r.
+template <class T>
+struct Windows {
+  const T* data;
+  Strides strides;
+  int64_t height, width;
+  int64_t down, across;  ///< Windows in an image; 1 and 1 for filters.
+  int64_t pad_h, pad_w, stride_h, stride_w;
+
+  /// Steps along one row.
+  struct Walk {
+    const Windows& input;
+    const Conv& problem;
+    const T* item;
+    int64_t y, left;
+    int s, c;
+    const T* at = nullptr;  ///< Null in the padding.
+
+    __host__ __device__ void find_tap() {
+      const int64_t x = left + s;
+      const bool is_inside = y >= 0 && y < input.height && x >= 0 && x < input.width;
+      at = is_inside ? item + input.strides.at(0, c, y, x) : nullptr;
+    }
+
+    __host__ __device__ double take() {
+      const float value = at == nullptr ? 0 : static_cast<float>(*at);
+      if (++c < problem.c) {
+        if (at != nullptr) at += input.strides.c;
+      } else {
+        c = 0;
+        if (++s == problem.s) s = 0, ++y;
+        find_tap();
+      }
+      return value;
+    }
+  };
+
+  __host__ __device__ Walk walk(const Conv& problem, int64_t row, int64_t first) const {
+    const int64_t line = row / across, item = line / down, tap = first / problem.c,
+                  r = tap / problem.s;
+    Walk result{*this,
+                problem,
+                data + item * strides.n,
+                (line - item * down) * stride_h - pad_h + r,
+                (row - line * across) * stride_w - pad_w,
+                static_cast<int>(tap - r * problem.s),
+                static_cast<int>(first - tap * problem.c)};
+    result.find_tap();
+    return result;
+  }
+};
+
 template <class T>
 struct SumWindow {
   Conv problem;
-  TensorShape outputs;
-  Strides image_strides, filter_strides;
-  const T* images;
-  const T* filters;
+  Windows<T> images, filters;
   Panel panel;
 
-  /// Where the filter is the fastest index, a warp takes 4 filters of 8 pixels and so reads a third
-  /// as many cache lines.
-  __host__ __device__ int64_t regrouped(int64_t index) const {
-    const int64_t size = 8 * problem.k, within = index % size, first = index - within;
-    if (problem.layout != Layout::nhwc || first + size > panel.rows) return index;
-    return first + within % 8 * problem.k + within / 8;
-  }
-
   __host__ __device__ void operator()(int64_t index) const {
-    index = regrouped(index);
-    const auto [n, k, p, q] = outputs.position(panel.first_row + index);
+    const int64_t col = index / panel.rows;
+    auto window = images.walk(problem, panel.first_row + index - col * panel.rows, 0);
+    auto filter = filters.walk(problem, panel.first_col + col, 0);
     double sum = 0, squares = 0;
-    for (int r = 0; r < problem.r; ++r) {
-      for (int s = 0; s < problem.s; ++s) {
-        const int64_t y = p * problem.stride_h - problem.pad_h + r;
-        const int64_t x = q * problem.stride_w - problem.pad_w + s;
-        if (y < 0 || y >= problem.h || x < 0 || x >= problem.w) continue;
-        const T* a = images + image_strides.at(n, 0, y, x);
-        const T* b = filters + filter_strides.at(k, 0, r, s);
-        for (int c = problem.c; c > 0; --c, a += image_strides.c, b += filter_strides.c) {
-          const double product =
-              static_cast<double>(static_cast<float>(*a)) * static_cast<float>(*b);
-          sum += product;
-          squares += product * product;
-        }
-      }
+    for (int64_t left = problem.depth(); left > 0; --left) {
+      const double product = window.take() * filter.take();
+      sum += product;
+      squares += product * product;
     }
     panel.sums[index] = sum;
     if (panel.squares != nullptr) panel.squares[index] = squares;
   }
 };
 
+/// Writes `rows` x `depth` of an input, or its squares, column-major.
+template <class T>
+struct WidenWindows {
+  static constexpr int kRun = 32;  ///< Of a row, for each index.
+  Conv problem;
+  Windows<T> input;
+  int64_t first_row, rows, first, depth;
+  bool squared;
+  double* target;
+
+  int64_t count() const { return rows * ceil_div(depth, kRun); }
+
+  __host__ __device__ void operator()(int64_t index) const {
+    const int64_t start = index / rows * kRun, row = index % rows;
+    auto window = input.walk(problem, first_row + row, first + start);
+    for (int64_t k = start; k < start + kRun && k < depth; ++k) {
+      const double value = window.take();
+      target[k * rows + row] = squared ? value * value : value;
+    }
+  }
+};
+
+template <class T>
+void convolve(const Device& device, const Conv& problem, const Operands& operands,
+              const Panel& panel) {
+  const Windows<T> images{static_cast<const T*>(operands.a),
+                          problem.images().strides(),
+                          problem.h,
+                          problem.w,
+                          problem.p(),
+                          problem.q(),
+                          problem.pad_h,
+                          problem.pad_w,
+                          problem.stride_h,
+                          problem.stride_w};
+  const Windows<T> filters{static_cast<const T*>(operands.b),
+                           problem.filters().strides(),
+                           problem.r,
+                           problem.s,
+                           1,
+                           1,
+                           0,
+                           0,
+                           1,
+                           1};
+  if (!suits_dgemm(device, panel, problem.depth())) {
+    return for_each_index(device, panel.rows * panel.cols,
+                          SumWindow<T>{problem, images, filters, panel});
+  }
+  const auto widen = [&](int64_t first, int64_t depth, bool squared, double* a, double* b) {
+    for (const WidenWindows<T>& job :
+         {WidenWindows<T>{problem, images, panel.first_row, panel.rows, first, depth, squared, a},
+          {problem, filters, panel.first_col, panel.cols, first, depth, squared, b}}) {
+      for_each_index(device, job.count(), job);
+    }
+  };
+  sum_by_dgemm(device, panel, problem.depth(), false, true, widen);
+}
+
 }  // namespace
 
 void compute_reference(const Device& device, const Conv& problem, const Operands& operands,
                        const Panel& panel) {
-  with_type(info(problem.types).input, [&]<class T>(T) {
-    for_each_index(device, panel.rows,
-                   SumWindow<T>{problem, problem.outputs(), problem.images().strides(),
-                                problem.filters().strides(), static_cast<const T*>(operands.a),
-                                static_cast<const T*>(operands.b), panel});
-  });
+  with_type(info(problem.types).input,
+            [&]<class T>(T) { convolve<T>(device, problem, operands, panel); });
 }
 
 }  // namespace tcbench

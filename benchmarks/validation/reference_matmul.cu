@@ -1,6 +1,5 @@
 #include "benchmarks/validation/reference.h"
 #include "init/parallel.cuh"
-#include "kernels/vendor/blas.h"
 #include "utils/element.h"
 
 namespace tcbench {
@@ -60,7 +59,7 @@ void sum_directly(const Device& device, const Matmul& problem, const Operands& o
 }
 
 /// Copies a block of a stored matrix to packed fp64, or its squares.
-struct Widen {
+struct WidenBlock {
   MatrixShape shape;
   const void* source;
   int64_t first;
@@ -75,41 +74,20 @@ struct Widen {
   }
 };
 
-/// Summing output by output would take seconds on a large product.
-void sum_by_dgemm(const Device& device, const Matmul& problem, const Operands& operands,
-                  const Panel& panel, bool squared) {
-  double* a = panel.scratch;
-  double* b = a + panel.rows * panel.scratch_depth;
-  for (int64_t k = 0; k < problem.k; k += panel.scratch_depth) {
-    const int64_t depth = std::min(panel.scratch_depth, problem.k - k);
-    const int64_t lda = problem.trans_a ? depth : panel.rows,
-                  ldb = problem.trans_b ? panel.cols : depth;
-    for_each_index(
-        device, panel.rows * depth,
-        Widen{problem.a(), operands.a, problem.a_index(panel.first_row, k), lda, squared, a});
-    for_each_index(
-        device, panel.cols * depth,
-        Widen{problem.b(), operands.b, problem.b_index(k, panel.first_col), ldb, squared, b});
-    const double one = 1, keep = k == 0 ? 0 : 1;
-    vendor::check(
-        cublasDgemm_64(vendor::blas_on(device.stream()), vendor::operation(problem.trans_a),
-                       vendor::operation(problem.trans_b), panel.rows, panel.cols, depth, &one, a,
-                       lda, b, ldb, &keep, squared ? panel.squares : panel.sums, panel.rows),
-        "the reference's cublasDgemm");
-  }
-}
-
 }  // namespace
 
 void compute_reference(const Device& device, const Matmul& problem, const Operands& operands,
                        const Panel& panel) {
-  constexpr double kFewProducts = 1 << 24;
-  const double products = static_cast<double>(panel.rows * panel.cols) * problem.k;
-  if (!device.is_gpu() || panel.scratch_depth == 0 || products < kFewProducts) {
-    return sum_directly(device, problem, operands, panel);
-  }
-  sum_by_dgemm(device, problem, operands, panel, false);
-  if (panel.squares != nullptr) sum_by_dgemm(device, problem, operands, panel, true);
+  if (!suits_dgemm(device, panel, problem.k)) return sum_directly(device, problem, operands, panel);
+  const auto widen = [&](int64_t first, int64_t depth, bool squared, double* a, double* b) {
+    for_each_index(device, panel.rows * depth,
+                   WidenBlock{problem.a(), operands.a, problem.a_index(panel.first_row, first),
+                              problem.trans_a ? depth : panel.rows, squared, a});
+    for_each_index(device, panel.cols * depth,
+                   WidenBlock{problem.b(), operands.b, problem.b_index(first, panel.first_col),
+                              problem.trans_b ? panel.cols : depth, squared, b});
+  };
+  sum_by_dgemm(device, panel, problem.k, problem.trans_a, problem.trans_b, widen);
 }
 
 }  // namespace tcbench

@@ -4,33 +4,38 @@
 
 #include <map>
 
-#include "benchmarks/testbed.h"
+#include "benchmarks/validation/trial.h"
 
 namespace tcbench {
 
-/// Calls `plan` once on each probe that has an exact answer.
-void check_exact_probes(const Testbed& testbed, const Plan& plan);
-
-struct Accuracy {
-  double error;       ///< Relative, in the 2-norm.
-  double bound_used;  ///< The largest share of its allowed error that any output has.
+struct Findings {
+  Accuracy accuracy;
+  std::vector<std::string> facts{};      ///< For the row's label. None is a failure.
+  std::vector<std::string> libraries{};  ///< The vendor's, that it calls.
+  bool has_l2_window = false;            ///< In its launches.
+  int64_t calls_checked = 0;
 
   std::map<std::string, double> counters() const {
-    return {{"error", error}, {"bound_used", bound_used}};
+    return {{"error", accuracy.error},
+            {"bound_used", accuracy.bound_used},
+            {"calls_checked", calls_checked}};
   }
 };
 
-enum class Moment { before_timing, after_timing };
+/// Runs every check that takes one call at a time. It leaves the trial on `begin_random_probe`.
+Findings check_single_calls(Trial& trial);
 
-/// Gives the timed buffers fresh random data and checks what `burst`, a burst of `plan`, makes of
-/// it.
-Accuracy check_burst(const Testbed& testbed, const Plan& plan, const Burst& burst, Moment moment);
+/// One call, `run` or else the plan, on random data of the workload's distribution.
+Accuracy begin_random_probe(Trial& trial, const Step& run = nullptr);
 
-/// The same for `call`, which runs `plan` once on the first set.
-Accuracy check_one_call(const Testbed& testbed, const Plan& plan, const Step& call);
+/// A run of `burst`, in which each call has an output of its own.
+Check burst_check(const Trial& trial, const Burst& burst, const std::string& name);
 
-/// Fills every set with Gaussian data. Kernels are timed on nothing else: zeros and small integers
-/// draw less power, and so run faster.
+/// Runs every check that needs no timing.
+Findings validate(Testbed& testbed, const Plan& plan);
+
+/// Fills every set with Gaussian data, for a race whose outputs are not checked. Kernels are timed
+/// on nothing else: zeros and small integers draw less power, and so run faster.
 void fill_for_timing(const Testbed& testbed);
 
 }  // namespace tcbench

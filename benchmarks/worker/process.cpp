@@ -121,8 +121,10 @@ std::optional<std::string> Process::receive(std::size_t bytes, double timeout) {
   // Counting slices, not reading a clock, lets a run sleep through Ctrl-Z.
   constexpr int kSliceMilliseconds = 50;
   std::string text;
+  uint64_t activities = Activity::count();
   for (double waited = 0; text.size() < bytes;) {
     throw_if_interrupted();
+    if (activities != Activity::count()) activities = Activity::count(), waited = 0;
     pollfd ready{socket_, POLLIN, 0};
     if (poll(&ready, 1, kSliceMilliseconds) > 0) {
       if (!read_some(socket_, text, bytes)) return std::nullopt;

@@ -25,8 +25,8 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  /// Waits `timeout` seconds at most, or for ever if that is 0. If it throws WorkerDied or
-  /// Interrupted, the child is gone.
+  /// Waits until no Activity has begun for `timeout` seconds, or for ever if that is 0. If it
+  /// throws WorkerDied or Interrupted, the child is gone.
   Message ask(const Message& request, double timeout);
 
  private:

@@ -60,19 +60,20 @@ Setup Service::load(const DeviceChoice& device, std::vector<Plugin> plugins) {
   Setup setup{device, plugins_, {}};
   for (const Kernel& kernel : registered_kernels()) {
     require_well_formed(kernel);
-    setup.kernels.emplace_back(kernel.op, kernel.name, kernel.role);
+    setup.kernels.emplace_back(kernel.op, kernel.name, kernel.role, kernel.wrapping.name,
+                               kernel.wrapping.configuration);
   }
   return setup;
 }
 
-std::vector<std::tuple<std::size_t, Problem, int64_t>> Service::select(const std::string& filter) {
+std::vector<Parcel> Service::select(const std::string& filter) {
   const Activity activity("the choice of cases");
   std::map<const Kernel*, std::size_t> places;
   for (const Kernel& kernel : registered_kernels()) places.emplace(&kernel, places.size());
-  std::vector<std::tuple<std::size_t, Problem, int64_t>> cases;
+  std::vector<Parcel> cases;
   const DeviceInfo device = device_ ? device_->info() : DeviceInfo{};
   for (const Case& subject : select_cases(options_, filter, device, std::cerr, plugged_))
-    cases.emplace_back(places.at(subject.kernel), subject.problem, subject.count);
+    cases.push_back({places.at(subject.kernel), subject});
   return cases;
 }
 
@@ -110,6 +111,7 @@ std::optional<double> Service::time_baseline(const Problem& problem) {
 Parcel Service::outcome() const {
   Parcel parcel = current_;
   parcel.context_lost = runner_->has_lost_context();
+  parcel.disturbed = !parcel.context_lost && runner_->was_disturbed();
   return parcel;
 }
 

@@ -16,11 +16,13 @@ struct Parcel {
   Case subject;
   bool may_capture = true;
   bool context_lost = false;
+  bool disturbed = false;
 
   auto fields() {
-    return std::tie(kernel, subject.problem, subject.count, subject.verdict, subject.message,
-                    subject.counters, subject.seconds, subject.calls_per_burst, subject.rounds,
-                    may_capture, context_lost);
+    return std::tie(kernel, subject.problem, subject.count, subject.is_edge, subject.algorithm,
+                    subject.baseline_algorithm, subject.verdict, subject.message, subject.counters,
+                    subject.seconds, subject.calls_per_burst, subject.rounds, may_capture,
+                    context_lost, disturbed);
   }
 };
 
@@ -28,7 +30,8 @@ struct Parcel {
 struct Setup {
   DeviceChoice device;
   std::vector<Plugin> plugins;
-  std::vector<std::tuple<Op, std::string, Role>> kernels;
+  /// Operation, name, role, and the wrapper's name and configuration.
+  std::vector<std::tuple<Op, std::string, Role, std::string, std::string>> kernels;
 
   auto fields() { return std::tie(device, plugins, kernels); }
 };
@@ -41,7 +44,7 @@ class Service {
   Setup open(bool only_lists);
   /// Does the same as the worker that returned `setup`.
   bool reopen(const Setup& setup);
-  std::vector<std::tuple<std::size_t, Problem, int64_t>> select(const std::string& filter);
+  std::vector<Parcel> select(const std::string& filter);
 
   /// Measures the ceilings, unless `earlier` has them, and describes the run.
   Context start(const Context& earlier);

@@ -1,5 +1,7 @@
 #include "benchmarks/worker/supervisor.h"
 
+#include <algorithm>
+
 #include "benchmarks/activity.h"
 #include "utils/text.h"
 
@@ -34,15 +36,19 @@ auto before_cases(const Action& action) {
 Supervisor::Supervisor(const Options& options, bool only_lists)
     : options_(options), worker_(std::in_place, options) {
   setup_ = before_cases([&] { return worker_->call(&Service::open, kNoTimeout, only_lists); });
-  for (const auto& [op, name, role] : setup_.kernels)
-    kernels_.push_back({.op = op, .name = name, .role = role, .plan = nullptr});
+  for (const auto& [op, name, role, wrapper, configuration] : setup_.kernels)
+    kernels_.push_back({.op = op,
+                        .name = name,
+                        .role = role,
+                        .plan = nullptr,
+                        .wrapping = {wrapper, configuration}});
 }
 
 std::vector<Case> Supervisor::select(const std::string& filter) {
   std::vector<Case> cases;
-  for (const auto& [kernel, problem, count] :
+  for (const Parcel& parcel :
        before_cases([&] { return worker_->call(&Service::select, kNoTimeout, filter); })) {
-    cases.push_back({&kernels_.at(kernel), problem, count});
+    cases.emplace_back(parcel.subject).kernel = &kernels_.at(parcel.kernel);
   }
   return cases;
 }
@@ -54,6 +60,7 @@ Context Supervisor::start(const Context& earlier) {
 RemoteService& Supervisor::worker() {
   if (worker_) return *worker_;
   prepared_ = nullptr;
+  workers_first_ = history_.size();
   try {
     worker_.emplace(options_);
     if (!worker_->call(&Service::reopen, setup_timeout(options_), setup_))
@@ -70,6 +77,7 @@ void Supervisor::accept(const Parcel& parcel, Case& subject) {
   const Kernel* const kernel = subject.kernel;
   subject = parcel.subject;
   subject.kernel = kernel;
+  is_disturbed_ = parcel.disturbed && !options_.in_process;
   if (parcel.context_lost && !options_.in_process) worker_.reset();
 }
 
@@ -79,8 +87,10 @@ void Supervisor::blame(Case& subject, const WorkerDied& death) {
 }
 
 void Supervisor::prepare(Case& subject) {
+  if (prepared_ != &subject && std::exchange(is_disturbed_, false)) worker_.reset();
   RemoteService& service = worker();
   if (std::exchange(prepared_, &subject) == &subject) return;
+  history_.push_back({&subject, workers_first_});
   const Parcel parcel{static_cast<std::size_t>(subject.kernel - kernels_.data()), subject,
                       !died_in_capture_.contains(subject.kernel)};
   accept(service.call(&Service::prepare, setup_timeout(options_), parcel), subject);
@@ -114,6 +124,31 @@ void Supervisor::finish(Case& subject) {
   } catch (const WorkerDied& death) {
     blame(subject, death);
   }
+}
+
+std::vector<const Case*> Supervisor::run_before(const Case& subject) const {
+  const auto last = std::find_if(history_.rbegin(), history_.rend(),
+                                 [&](const Turn& turn) { return turn.subject == &subject; });
+  std::vector<const Case*> earlier;
+  if (last == history_.rend()) return earlier;
+  for (auto turn = history_.begin() + static_cast<std::ptrdiff_t>(last->workers_first);
+       turn + 1 != last.base(); ++turn) {
+    if (turn->subject != &subject && std::ranges::count(earlier, turn->subject) == 0)
+      earlier.push_back(turn->subject);
+  }
+  return earlier;
+}
+
+bool Supervisor::last_fails_afresh(std::vector<Case> cases) {
+  const std::size_t turns = history_.size();
+  worker_.reset();
+  for (Case& subject : cases) {
+    time_batch(subject);
+    finish(subject);
+  }
+  history_.resize(turns);
+  worker_.reset();
+  return cases.back().failed();
 }
 
 std::optional<double> Supervisor::time_baseline(const Problem& problem) {

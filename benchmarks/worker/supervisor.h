@@ -21,7 +21,17 @@ class Supervisor {
   void finish(Case& subject);
   std::optional<double> time_baseline(const Problem& problem);
 
+  /// The other cases that the worker had run when it ran this one.
+  std::vector<const Case*> run_before(const Case& subject) const;
+  /// Runs the cases in a worker of their own. Not for `options.in_process`.
+  bool last_fails_afresh(std::vector<Case> cases);
+
  private:
+  struct Turn {
+    const Case* subject;
+    std::size_t workers_first;  ///< The first turn of the same worker.
+  };
+
   RemoteService& worker();
   void prepare(Case& subject);
   void accept(const Parcel& parcel, Case& subject);
@@ -34,6 +44,9 @@ class Supervisor {
   std::vector<Kernel> kernels_;
   std::set<const Kernel*> died_in_capture_;
   const Case* prepared_ = nullptr;
+  bool is_disturbed_ = false;
+  std::vector<Turn> history_;
+  std::size_t workers_first_ = 0;
 };
 
 }  // namespace tcbench

@@ -30,6 +30,13 @@ Load writing(const DeviceInfo& device, const Memory& memory);
 /// The fastest instructions that multiply `input`s and sum in fp32.
 Load multiplying(const DeviceInfo& device, Element input, const Memory& memory);
 
+/// Whether `multiplying` has the card's fastest instructions. It lacks Blackwell's, and those that
+/// are newer than the build.
+inline bool has_fastest_instructions(const DeviceInfo& device) {
+  const int capability = device.compute_capability;
+  return capability < 100 && device.arch >= (capability >= 80 && capability < 89 ? 80 : capability);
+}
+
 // The parts of those three.
 Load cpu_reading(const Memory& memory);
 Load cpu_writing(const Memory& memory);

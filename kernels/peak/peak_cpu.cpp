@@ -18,7 +18,8 @@ void keep(const T& value) {
 Load cpu_reading(const Memory& memory) {
   return {[=](cudaStream_t) {
             const auto* words = reinterpret_cast<const uint64_t*>(memory.data);
-            keep(std::accumulate(words, words + memory.bytes / sizeof(uint64_t), uint64_t{0}));
+            const size_t count = memory.bytes / sizeof(uint64_t);
+            keep(std::accumulate(words, words + count, uint64_t{0}));
           },
           static_cast<double>(memory.bytes)};
 }

@@ -2,7 +2,7 @@
 
 // Registers an existing convolution from a list of what it takes and a function that launches it.
 
-#include "kernels/registration.h"
+#include "kernels/wrap/sweep.h"
 #include "kernels/wrap/types.h"
 
 namespace tcbench {
@@ -38,10 +38,11 @@ struct ConvTraits {
   }
 };
 
-template <class In, class Out = In>
-[[gnu::visibility("hidden")]] Registration wrap_conv(
-    const ConvTraits& traits,
-    const std::type_identity_t<std::function<void(const ConvCall<In, Out>&)>>& launch) {
+template <class In, class Out>
+using ConvLaunch = std::type_identity_t<std::function<void(const ConvCall<In, Out>&)>>;
+
+template <class In, class Out>
+ConvKernel wrapped_conv(const ConvTraits& traits, const ConvLaunch<In, Out>& launch) {
   const auto supports = [=](const Conv& problem, const DeviceInfo&) {
     const Refusal refusal = types_refusal<In, Out>(problem.types, traits.types);
     return refusal ? refusal : traits.refusal(problem);
@@ -54,8 +55,26 @@ template <class In, class Out = In>
     return Plan{run, traits.workspace_bytes ? traits.workspace_bytes(problem) : 0,
                 traits.transforms};
   };
-  return Registration(
-      ConvKernel{Op::conv, traits.name, traits.processor, Role::contender, supports, plan});
+  Wrapping wrapping{traits.name};
+  if (const std::optional<Types> own = types_of<In, Out>(traits.types))
+    wrapping.units.emplace_back(Conv{*own, traits.layout});
+  return {Op::conv, traits.name, traits.processor, Role::contender, supports, plan, wrapping};
+}
+
+template <class In, class Out = In>
+[[gnu::visibility("hidden")]] Registration wrap_conv(const ConvTraits& traits,
+                                                     const ConvLaunch<In, Out>& launch) {
+  return Registration(wrapped_conv<In, Out>(traits, launch));
+}
+
+/// The same for each configuration of a `sweep`. `launch` gets its values as constants.
+template <class In, class Out = In, class Traits = ConvTraits, class... Configurations,
+          class Launch>
+[[gnu::visibility("hidden")]] std::vector<Registration> wrap_conv(
+    const Traits& traits, const std::tuple<Configurations...>& configurations,
+    const Launch& launch) {
+  return detail::register_each<ConvTraits, ConvCall<In, Out>>(traits, configurations, launch,
+                                                              &wrapped_conv<In, Out>);
 }
 
 }  // namespace tcbench

@@ -2,7 +2,7 @@
 
 // Registers an existing GEMV or GEMM from a list of what it takes and a function that launches it.
 
-#include "kernels/registration.h"
+#include "kernels/wrap/sweep.h"
 #include "kernels/wrap/types.h"
 
 namespace tcbench {
@@ -58,7 +58,7 @@ struct MatmulTraits {
             problem.ldc, problem.trans_a, problem.trans_b, problem.alpha, problem.beta};
   }
 
-  Refusal refusal(const Matmul& problem) const {
+  Refusal layout_refusal(const Matmul& problem) const {
     const MatmulSizes sizes = sizes_of(problem);
     std::string layout(1, sizes.trans_a ? 't' : 'n');
     if (problem.op == Op::gemm) layout += sizes.trans_b ? 't' : 'n';
@@ -66,7 +66,31 @@ struct MatmulTraits {
     if (taken.find(layout) == std::string::npos)
       return "takes the " + std::string(row_major ? "row-major " : "") + "layout " + taken +
              " only";
+    return std::nullopt;
+  }
 
+  /// See Wrapping.
+  std::vector<Problem> units(Op op, Types own) const {
+    std::vector<Problem> problems;
+    if (multiple_of.m < 1 || multiple_of.n < 1 || multiple_of.k < 1) return problems;
+    for (int layout = 0; layout < 4; layout += op == Op::gemm ? 1 : 2) {
+      Matmul unit{op,
+                  own,
+                  layout >= 2,
+                  layout % 2 == 1,
+                  multiple_of.m,
+                  op == Op::gemm ? multiple_of.n : 1,
+                  multiple_of.k};
+      if (swaps_inputs(unit)) std::swap(unit.m, unit.n);
+      const bool exists = has_layout(own, std::array{"nn", "nt", "tn", "tt"}[layout]);
+      if (exists && !layout_refusal(unit)) problems.emplace_back(unit.packed());
+    }
+    return problems;
+  }
+
+  Refusal refusal(const Matmul& problem) const {
+    if (Refusal refusal = layout_refusal(problem)) return refusal;
+    const MatmulSizes sizes = sizes_of(problem);
     if (multiple_of.m < 1 || multiple_of.n < 1 || multiple_of.k < 1)
       return "has a multiple_of below 1";
     if (sizes.m % multiple_of.m + sizes.n % multiple_of.n + sizes.k % multiple_of.k != 0) {
@@ -101,9 +125,14 @@ MatmulKernel wrapped_matmul(Op op, const MatmulTraits& traits,
               static_cast<Out*>(operands.out), operands.workspace, stream,
               swaps ? Scales{operands.scales.b, operands.scales.a} : operands.scales});
     };
-    return Plan{run, traits.workspace_bytes ? traits.workspace_bytes(sizes) : 0};
+    return Plan{.run = run,
+                .workspace_bytes = traits.workspace_bytes ? traits.workspace_bytes(sizes) : 0,
+                .row_major = traits.row_major};
   };
-  return {op, traits.name, traits.processor, Role::contender, supports, plan};
+  Wrapping wrapping{traits.name};
+  if (const std::optional<Types> own = types_of<In, Out>(traits.types))
+    wrapping.units = traits.units(op, *own);
+  return {op, traits.name, traits.processor, Role::contender, supports, plan, wrapping};
 }
 
 template <class In, class Out = In>
@@ -116,6 +145,26 @@ template <class In, class Out = In>
 [[gnu::visibility("hidden")]] Registration wrap_gemm(const MatmulTraits& traits,
                                                      const MatmulLaunch<In, Out>& launch) {
   return Registration(wrapped_matmul<In, Out>(Op::gemm, traits, launch));
+}
+
+// The same for each configuration of a `sweep`. `launch` gets its values as constants.
+
+template <class In, class Out = In, class Traits = MatmulTraits, class... Configurations,
+          class Launch>
+[[gnu::visibility("hidden")]] std::vector<Registration> wrap_gemv(
+    const Traits& traits, const std::tuple<Configurations...>& configurations,
+    const Launch& launch) {
+  return detail::register_each<MatmulTraits, MatmulCall<In, Out>>(
+      traits, configurations, launch, std::bind_front(wrapped_matmul<In, Out>, Op::gemv));
+}
+
+template <class In, class Out = In, class Traits = MatmulTraits, class... Configurations,
+          class Launch>
+[[gnu::visibility("hidden")]] std::vector<Registration> wrap_gemm(
+    const Traits& traits, const std::tuple<Configurations...>& configurations,
+    const Launch& launch) {
+  return detail::register_each<MatmulTraits, MatmulCall<In, Out>>(
+      traits, configurations, launch, std::bind_front(wrapped_matmul<In, Out>, Op::gemm));
 }
 
 }  // namespace tcbench

@@ -22,17 +22,26 @@ constexpr Element element_of() {
   }
 }
 
-/// Why a kernel from `In` to `Out` does not take `types`. `declared` names its arithmetic, if that
-/// is not the plain one.
+/// The types of a kernel from `In` to `Out`, if there are such. `declared` names its arithmetic, if
+/// that is not the plain one.
+template <class In, class Out>
+std::optional<Types> types_of(std::optional<Types> declared) {
+  for (const TypesInfo& own : kAllTypes) {  // The plain ones come first.
+    if (own.input == element_of<In>() && own.output == element_of<Out>() &&
+        declared.value_or(own.types) == own.types) {
+      return own.types;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Why such a kernel does not take `types`.
 template <class In, class Out>
 Refusal types_refusal(Types types, std::optional<Types> declared) {
-  for (const TypesInfo& own : kAllTypes) {  // The plain ones come first.
-    if (own.input != element_of<In>() || own.output != element_of<Out>()) continue;
-    if (declared.value_or(own.types) != own.types) continue;
-    if (own.types == types) return std::nullopt;
-    return "takes " + std::string(own.name) + " only";
-  }
-  return "has input, output and arithmetic types that no problem combines";
+  const std::optional<Types> own = types_of<In, Out>(declared);
+  if (!own) return "has input, output and arithmetic types that no problem combines";
+  if (*own == types) return std::nullopt;
+  return "takes " + std::string(info(*own).name) + " only";
 }
 
 }  // namespace tcbench

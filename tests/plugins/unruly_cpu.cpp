@@ -36,12 +36,15 @@ void add_spoiled(const char* name, bool (*spoils)(int64_t, int64_t)) {
 const bool kRegistered = [] {
   add("dies_by_abort", [](const Call&) { std::abort(); });
   add("dies_by_exit", [](const Call&) { std::exit(0); });
-  add("dies_by_hang", [](const Call&) { std::this_thread::sleep_for(std::chrono::seconds(20)); });
+  add("dies_by_hang", [](const Call&) {
+    std::this_thread::sleep_for(std::chrono::seconds(20));
+    std::fputs("awake\n", stderr);
+  });
   add("dies_by_segfault", [](const Call&) { std::raise(SIGSEGV); });
   add("dies_by_throwing_an_int", [](const Call&) { throw 42; });
   add("dies_later", [](const Call& call) {
     static int calls = 0;
-    if (++calls > 12) std::abort();  // Past validation, and within the fewest timed calls.
+    if (++calls > 50) std::abort();  // Past the single calls, and within the fewest timed ones.
     multiply(call);
   });
   add("prints", [](const Call& call) {

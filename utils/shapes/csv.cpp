@@ -96,7 +96,7 @@ bool looks_like_csv_row(const std::string& line) {
 }
 
 void read_csv(const std::string& header_line, Lines& lines, ShapeList& list) {
-  const char separator = *header_separator(header_line);
+  const char separator = header_separator(header_line).value();
   const Cells header = column_names(header_line, separator);
   check_unique(header);
   for (std::string line; lines.next(line);) {

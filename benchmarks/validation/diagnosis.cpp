@@ -1,0 +1,86 @@
+#include "benchmarks/validation/diagnosis.h"
+
+#include <cmath>
+
+#include "benchmarks/validation/misreading.h"
+#include "utils/text.h"
+
+namespace tcbench {
+namespace {
+
+using Kind = Pattern::Kind;
+
+constexpr const char* kErratic =
+    "the same call is right at other times: a race, or state kept from an earlier call";
+
+std::string declare(const char* types) {
+  return concat("declare .types = tcbench::Types::", types);
+}
+
+/// Tries the call again with zeros where there was poison.
+std::string explain_nans(Trial& trial) {
+  const Pattern zeros{.kind = Kind::zeros};
+  const std::string& name = trial.probe().name;
+  if (trial.workload().beta == 0 &&
+      !trial.attempt({.name = name, .old_outputs = zeros, .workspace = Pattern{}})) {
+    return "it is right if the output starts as zeros, so it reads C at beta = 0 or leaves zeros "
+           "unwritten";
+  }
+  if (trial.plan().workspace_bytes > 0 && !trial.attempt({.name = name, .workspace = zeros}))
+    return "it is right if the workspace starts as zeros, but that holds garbage";
+  return "";
+}
+
+/// A mantissa probe's outputs are single inputs, between 1 and 2.
+std::string explain_rounded_inputs(const Workload& workload, double error) {
+  const bool takes_f32 = info(workload.types).factor == Element::f32;
+  if (error > 0x1p-6) return "";
+  if (error > 0x1p-10) return "it rounds an input to bf16, which only bf16 inputs may be";
+  if (!takes_f32) return "it rounds an input to fewer bits than it has";
+  return workload.op == Op::conv ? "it rounds its inputs to tf32 or fp16: " + declare("f32_as_f16")
+                                 : "it rounds its inputs to tf32: " + declare("tf32");
+}
+
+std::string explain_narrow_sums(const Workload& workload) {
+  if (workload.types == Types::f16) return "it seems to sum in fp16: " + declare("f16_acc16");
+  if (workload.types == Types::f16_f32)
+    return "it seems to sum in fp16: give it fp16 outputs, and " + declare("f16_acc16");
+  return "it seems to keep its sums or products in fewer bits than these types allow";
+}
+
+/// Small errors, in a kernel that had the signs probe right.
+std::string explain_precision(const Trial& trial, const Symptoms& symptoms) {
+  const Workload& workload = trial.workload();
+  const Probe& probe = trial.probe();
+  const double error = symptoms.largest_error / std::fabs(workload.alpha);
+  if (probe.a.kind == Kind::one_hot || probe.b.kind == Kind::one_hot)
+    return explain_rounded_inputs(workload, error);
+  if (symptoms.truncated == symptoms.region.count && workload.out.element != Element::f32)
+    return "it truncates its outputs, where it must round them to nearest";
+  const double typical_sum =
+      std::sqrt(workload.depth) * probe.a.largest * probe.b.largest / (probe.a.largest > 1 ? 3 : 1);
+  return error < typical_sum / 2 ? explain_narrow_sums(workload) : "";
+}
+
+}  // namespace
+
+std::string diagnose_probe(Trial& trial, const Symptoms& symptoms) {
+  const Probe& probe = trial.probe();
+  const MatrixShape& out = trial.workload().out;
+  if (symptoms.region.nans > 0) return explain_nans(trial);
+  if (4 * symptoms.region.count > out.rows * out.cols) {
+    if (std::string advice = explain_misreading(trial); !advice.empty()) return advice;
+  }
+  if (!trial.attempt({.name = probe.name, .workspace = Pattern{}})) return kErratic;
+  const bool is_signs_probe = probe.a.kind == Kind::integers && probe.a.largest == 1;
+  return is_signs_probe ? "" : explain_precision(trial, symptoms);
+}
+
+std::string diagnose_check(Trial& trial, const Check& check) {
+  if (check.calls > 1 && !check.follows_edit) return check.cause;
+  if (!trial.attempt(check)) return kErratic;
+  if (check.follows_edit || !trial.attempt({.name = check.name})) return check.cause;
+  return "it is now wrong on data that it had right: it keeps state between calls";
+}
+
+}  // namespace tcbench

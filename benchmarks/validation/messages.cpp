@@ -1,0 +1,64 @@
+#include "benchmarks/validation/messages.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "utils/text.h"
+
+namespace tcbench {
+namespace {
+
+std::string coordinates(const Axes& axes, int64_t index) {
+  std::vector<std::string> parts(axes.size());
+  for (std::size_t i = axes.size(); i-- > 0; index /= axes[i].second) {
+    parts[i] = concat(axes[i].first, " ", index % axes[i].second);
+  }
+  return join(parts, ", ");
+}
+
+/// Says where an arena's element lies, in the operand's own terms.
+std::string locate(const Arena& arena, const Axes& axes, int64_t index) {
+  const MatrixShape& shape = arena.shape;
+  int64_t copy = std::min(index / arena.stride, arena.copies - 1);
+  if (copy > 0 && index - copy * arena.stride < arena.lead / 2) --copy;  // The nearer neighbour.
+  const int64_t at = index - arena.start(copy);
+  std::string place = concat("index ", at);
+  if (at < 0) {
+    place += " (before the start)";
+  } else if (at >= shape.span()) {
+    place += " (past the end)";
+  } else if (at % shape.ld >= shape.rows) {
+    place += concat(" (padding of column ", at / shape.ld, ")");
+  } else if (!axes.empty()) {
+    place += concat(" (", coordinates(axes, at), ")");
+  } else if (shape.cols > 1) {
+    place += concat(" (row ", at % shape.ld, ", column ", at / shape.ld, ")");
+  }
+  return copy == 0 ? place : concat(place, " of buffer set ", copy);
+}
+
+std::string text_of(double value) {
+  return std::isnan(value) ? "NaN" : shortest(static_cast<float>(value));
+}
+
+}  // namespace
+
+std::string name_of(Operand which, const Workload& workload, const Plan& plan) {
+  if (which == Operand::out) return "the output";
+  if (which == Operand::workspace) return "the workspace";
+  const bool swaps = plan.row_major && workload.op == Op::gemm;
+  if ((which == Operand::a) != swaps) return "A";
+  return workload.op == Op::gemv ? "x" : "B";
+}
+
+std::string describe(const Mismatches& found, const Arena& arena, const Axes& axes) {
+  return concat(found.count, " wrong, first at ", locate(arena, axes, found.first), ": expected ",
+                text_of(found.expected), ", actual ", text_of(found.actual));
+}
+
+std::string describe_stray_writes(const Mismatches& found, const Arena& arena) {
+  return concat(found.count, " wrong, first at ", locate(arena, {}, found.first),
+                ": a write out of bounds, of ", text_of(found.actual));
+}
+
+}  // namespace tcbench

@@ -1,0 +1,223 @@
+#include "benchmarks/validation/trial.h"
+
+#include "benchmarks/activity.h"
+#include "benchmarks/validation/diagnosis.h"
+#include "benchmarks/validation/integrity.h"
+#include "benchmarks/validation/messages.h"
+#include "utils/text.h"
+
+namespace tcbench {
+namespace {
+
+constexpr Pattern kPoison{.kind = Pattern::Kind::poison};
+
+Scaling input_scaling(SumAxis axis, const Factors& lines, Factors channels,
+                      const Coordinate& channel, bool inverted) {
+  channels.coordinate = channel;
+  channels.inverted = inverted;
+  return axis == SumAxis::rows ? Scaling{channels, lines} : Scaling{lines, channels};
+}
+
+/// Only a product reads its old outputs, whose rows and columns are then the inputs' lines.
+Scaling output_scaling(const Variation& variation) {
+  if (variation.has_nans()) return {};  // The NaNs must come from the inputs.
+  return {variation.a_lines, variation.b_lines, variation.scale};
+}
+
+Variation for_copies(Variation variation, const Buffers& buffers) {
+  variation.a_lines.copies = static_cast<int>(buffers[Operand::a].copies);
+  variation.b_lines.copies = static_cast<int>(buffers[Operand::b].copies);
+  return variation;
+}
+
+std::string with_cause(const std::string& failure, const std::string& cause) {
+  return cause.empty() ? failure : concat(failure, "; ", cause);
+}
+
+}  // namespace
+
+Trial::Trial(const Testbed& testbed, Plan plan)
+    : testbed_(testbed),
+      plan_(std::move(plan)),
+      problem_(plan_.stand_in ? *plan_.stand_in : testbed.problem()),
+      workload_(describe(problem_)),
+      view_(product_view(problem_)),
+      random_(testbed.settings().seed),
+      wrong_outputs_(testbed.device()),
+      stray_writes_(testbed.device()) {}
+
+Buffers Trial::buffers() const {
+  Buffers all = testbed_.buffers(plan_);
+  all[Operand::a].shape = workload_.a;  // A stand-in's operands have other shapes, of one size.
+  all[Operand::b].shape = workload_.b;
+  return all;
+}
+
+Variation Trial::new_signs() {
+  const auto signs = [&] { return Factors{.signs = static_cast<uint32_t>(random_())}; };
+  return {signs(), signs()};
+}
+
+void Trial::load_input(Operand which, const Arena& arena, const Scaling& scaling) {
+  std::optional<Scaling>& old = scalings_.at(static_cast<std::size_t>(which));
+  if (old && arena.lies_as(loaded_[which])) {
+    if (*old == scaling) return;
+    Scaling flips = scaling;
+    flips.rows.signs = old->rows.signs;
+    flips.cols.signs = old->cols.signs;
+    if (flips == *old) {
+      flips.rows.signs ^= scaling.rows.signs;
+      flips.cols.signs ^= scaling.cols.signs;
+      flip_signs(device(), arena, flips);
+      old = scaling;
+      return;
+    }
+  } else if (loaded_[which].base != nullptr && !arena.lies_as(loaded_[which])) {
+    fill(device(), loaded_[which].first(1), kPoison);  // A kept pointer must find nothing there.
+  }
+  fill(device(), arena, which == Operand::a ? probe_.a : probe_.b, scaling);
+  old = scaling;
+}
+
+void Trial::load_inputs(const Buffers& buffers, const Variation& variation) {
+  const auto [a_lines, b_lines, channels, scale] = for_copies(variation, buffers);
+  load_input(Operand::a, buffers[Operand::a],
+             input_scaling(workload_.a_axis, a_lines, channels, view_.a_channel, false));
+  load_input(Operand::b, buffers[Operand::b],
+             input_scaling(workload_.b_axis, b_lines, channels, view_.b_channel, true));
+}
+
+void Trial::load(const Buffers& buffers, const Variation& variation) {
+  variation_ = for_copies(variation, buffers);
+  fill(device(), buffers[Operand::out], probe_.out, output_scaling(variation_));
+  if (!buffers[Operand::workspace].lies_as(loaded_[Operand::workspace]))
+    fill(device(), buffers[Operand::workspace], kPoison);
+  load_inputs(buffers, variation);  // Last, so that a warm cache holds them.
+  loaded_ = buffers;
+}
+
+void Trial::run(const Check& check) {
+  load(check.buffers ? *check.buffers : buffers().first(1), check.variation);
+  if (check.old_outputs) fill(device(), loaded_[Operand::out], *check.old_outputs);
+  if (check.workspace) fill(device(), loaded_[Operand::workspace], *check.workspace);
+  const Activity activity(with_cause("the " + check.name, check.crash_cause));
+  try {
+    check.run ? check.run() : plan_.run(loaded_.operands(0), device().stream());
+    device().synchronize();
+  } catch (const CudaError& error) {
+    throw CudaError(with_cause(concat(check.name, ": ", error.what()), check.crash_cause));
+  }
+}
+
+Judgement Trial::judgement() const {
+  return {loaded_[Operand::out].first(logged_calls_), view_,
+          testbed_.reference_memory().intervals(), variation_};
+}
+
+Symptoms Trial::symptoms() const {
+  return find_symptoms(device(), judgement(), OutputAxes(workload_));
+}
+
+void Trial::log_outputs(int calls) {
+  logged_calls_ = calls;
+  calls_checked_ += calls;
+  log_wrong_outputs(device(), judgement(), wrong_outputs_);
+  log_damaged_guards(device(), judgement().out, stray_writes_);
+}
+
+std::optional<std::string> Trial::read_log(const std::string& name) const {
+  const Mismatches wrong = wrong_outputs_.take(), stray = stray_writes_.take();
+  const Arena out = judgement().out;
+  if (stray.count > 0)
+    return concat(name, ", guard of the output: ", describe_stray_writes(stray, out));
+  if (wrong.count > 0) return concat(name, ": ", describe(wrong, out, workload_.out_axes));
+  return std::nullopt;
+}
+
+std::optional<std::string> Trial::stray_writes(Operand which, const std::string& name) const {
+  log_damaged_guards(device(), loaded_[which], stray_writes_);
+  const Mismatches stray = stray_writes_.take();
+  if (stray.count == 0) return std::nullopt;
+  return concat(name, ", guard of ", name_of(which, workload_, plan_), ": ",
+                describe_stray_writes(stray, loaded_[which]));
+}
+
+std::optional<std::string> Trial::attempt(const Check& check) {
+  run(check);
+  if (auto failure = stray_writes(Operand::workspace, check.name)) {
+    loaded_[Operand::workspace] = {};  // To be poisoned again.
+    return failure;
+  }
+  log_outputs(check.calls);
+  const std::optional<std::string> failure = read_log(check.name);
+  if (!failure) return std::nullopt;
+  const Region region = symptoms().region;
+  return with_cause(*failure, region.count > 0 ? describe(region, OutputAxes(workload_)) : "");
+}
+
+void Trial::require(const Check& check) {
+  const std::optional<std::string> failure = attempt(check);
+  if (failure) throw WrongKernel(with_cause(*failure, diagnose_check(*this, check)));
+}
+
+Comparison Trial::record(const std::optional<Panel>& area) {
+  const ReferenceMemory memory = testbed_.reference_memory();
+  return compare(device(), problem_, probe_, loaded_.operands(0), loaded_[Operand::out],
+                 memory.panels(area), memory.intervals());
+}
+
+Accuracy Trial::begin(const Probe& probe, const Step& run_once) {
+  probe_ = probe;
+  scalings_ = {};
+  keeping_inputs(buffers().first(1), probe.name,
+                 [&] { run({.name = probe.name, .run = run_once, .workspace = kPoison}); });
+  for (const Operand which : {Operand::out, Operand::workspace}) {
+    if (const auto failure = stray_writes(which, probe.name)) throw WrongKernel(*failure);
+  }
+  const Comparison total = record(std::nullopt);
+  if (total.wrong > 0) {
+    log_outputs(1);
+    const Symptoms found = symptoms();
+    const std::string failure = with_cause(read_log(probe.name).value_or(probe.name),
+                                           describe(found.region, OutputAxes(workload_)));
+    throw WrongKernel(with_cause(failure, diagnose_probe(*this, found)));
+  }
+  ++calls_checked_;
+  return {
+      total.squared_reference > 0 ? std::sqrt(total.squared_error / total.squared_reference) : 0,
+      total.bound_used};
+}
+
+void Trial::edit(Operand input, int64_t row, int64_t col, float value) {
+  set_element(device(), loaded_[input], row, col, value);
+  const bool is_a = input == Operand::a;
+  const int64_t line = (is_a ? workload_.a_axis : workload_.b_axis) == SumAxis::rows ? col : row;
+  record(is_a ? Panel{line * view_.rows_per_line, 0, view_.rows_per_line, view_.cols}
+              : Panel{0, line, view_.rows, 1});
+}
+
+void Trial::require_intact(Operand which, uint64_t expected_checksum,
+                           const std::string& name) const {
+  const Arena& arena = loaded_[which];
+  if (checksum(device(), arena) == expected_checksum) return;
+  const bool is_a = which == Operand::a;
+  const std::string failure =
+      concat(name, ", input ", name_of(which, workload_, plan_), " modified: ");
+  const Mismatches changes = changed_values(device(), arena, is_a ? probe_.a : probe_.b);
+  if (changes.count > 0)
+    throw WrongKernel(failure +
+                      describe(changes, arena, is_a ? workload_.a_axes : workload_.b_axes));
+  throw WrongKernel(stray_writes(which, name).value_or(failure + "its checksum changed"));
+}
+
+void Trial::keeping_inputs(const Buffers& buffers, const std::string& name, const Step& checks) {
+  load(buffers, {});
+  const uint64_t a = checksum(device(), buffers[Operand::a]),
+                 b = checksum(device(), buffers[Operand::b]);
+  checks();
+  load_inputs(buffers, {});
+  require_intact(Operand::a, a, name);
+  require_intact(Operand::b, b, name);
+}
+
+}  // namespace tcbench
