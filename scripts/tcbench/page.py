@@ -10,6 +10,7 @@ from statistics import geometric_mean
 from tcbench.command import printable
 from tcbench.results import Case, Run
 from tcbench.samples import grouped, leading, run_names, samples_of
+from tcbench.standings import standings_of
 
 MACHINE = (
     *("device_name", "compute_capability", "driver_version", "cuda_version", "cublas_version"),
@@ -57,6 +58,8 @@ def page(
 <nav><a href="#machine">Machine</a> <a href="#summary">Summary</a> <a href="#figures">Figures</a>
 <a href="#all">All cases</a></nav>
 {"".join(f"<p>{_text(note)}</p>" for note in notes)}
+{_profiled(runs)}
+{_your_kernels(runs)}
 {_failures(runs)}
 <h2 id="machine">Machine</h2>
 {_machine(runs)}
@@ -110,6 +113,55 @@ def _run_heading(runs: list[Run]) -> list[str]:
     return ["run"] if len(runs) > 1 else []
 
 
+def _profiled(runs: list[Run]) -> str:
+    return "".join(
+        f'<p class="failed">{_text(run.path.name)} ran under {_text(tool)}: its times mean nothing.'
+        "</p>"
+        for run in runs
+        if (tool := run.setting("profiler"))
+    )
+
+
+def _means(cases: list[Case]) -> list[str]:
+    """The cells for the speedup, the worst one, and the roofline."""
+    speedups, rooflines = (
+        [case.counters[key] for case in cases if key in case.counters]
+        for key in ("speedup", "roofline")
+    )
+    return [
+        _number(geometric_mean(speedups) if speedups else None, "{:.3f}"),
+        _number(min(speedups, default=None), "{:.3f}"),
+        _number(geometric_mean(rooflines) if rooflines else None, "{:.1%}"),
+    ]
+
+
+def _your_kernels(runs: list[Run]) -> str:
+    verdicts, placings = [], []
+    for run, run_name in zip(runs, run_names(runs), strict=True):
+        for standing in standings_of(run.cases.values()):
+            first = [*([_cell(run_name)] if len(runs) > 1 else []), _cell(standing.name)]
+            winner = _cell(standing.overall[0].configuration if standing.overall else "")
+            verdicts.append([*first, _cell(standing.verdict), *_means(standing.overall), winner])
+            placings += [
+                [
+                    *first,
+                    _cell(placing.case.problem),
+                    _number(placing.case.time_us, "{:,.2f}"),
+                    *_means([placing.case])[::2],
+                    _number(placing.rank, f"{{}} of {placing.rivals}"),
+                    _cell(placing.case.configuration),
+                ]
+                for placing in standing.placings
+            ]
+    if not verdicts:
+        return ""
+    kernel = [*_run_heading(runs), "kernel"]
+    overall = [*kernel, "verdict (problems)", "speedup", "worst", "roofline", "winner"]
+    each = [*kernel, "problem", "time (µs)", "speedup", "roofline", "rank", "winner"]
+    tables = _table("verdicts", overall, verdicts) + _table("placings", each, placings)
+    return f'<h2 id="yours">Your kernels</h2>\n{tables}'
+
+
 def _failures(runs: list[Run]) -> str:
     cases = _named_cases(runs)
     rows = [[*run, _cell(case.name), _cell(case.failure)] for run, case in cases if case.failure]
@@ -134,9 +186,6 @@ def _summary(runs: list[Run]) -> str:
     families = grouped(samples_of(runs), lambda sample: (sample.case.family, sample.run))
     for (family, _), samples in sorted(families.items()):
         for kernel, own in grouped(leading(samples), lambda sample: sample.case.kernel).items():
-            speedups, rooflines = (
-                [s.value(key) for s in own if s.has(key)] for key in ("speedup", "roofline")
-            )
             rows.append(
                 [
                     *([_cell(own[0].run_name)] if len(runs) > 1 else []),
@@ -144,15 +193,19 @@ def _summary(runs: list[Run]) -> str:
                     _cell(kernel),
                     _number(len(own), "{}"),
                     _number(geometric_mean(sample.time_us for sample in own), "{:,.2f}"),
-                    _number(geometric_mean(speedups) if speedups else None, "{:.3f}"),
-                    _number(min(speedups, default=None), "{:.3f}"),
-                    _number(geometric_mean(rooflines) if rooflines else None, "{:.1%}"),
+                    *_means([sample.case for sample in own]),
                 ]
             )
     if not rows:
         return "<p>No case was timed.</p>"
     headings = ["family", "kernel", "problems", "time (µs)", "speedup", "worst", "roofline"]
     return "<p>Geometric means.</p>" + _table("families", [*_run_heading(runs), *headings], rows)
+
+
+def _note(case: Case) -> str:
+    if case.failure:
+        return f"FAILED: {case.failure}"
+    return f"{case.label}, ran {case.algorithm}" if case.algorithm else case.label
 
 
 def _cases(runs: list[Run]) -> str:
@@ -164,7 +217,7 @@ def _cases(runs: list[Run]) -> str:
             _cell(case.name.removesuffix("/manual_time")),
             _number(case.time_us, "{:,.2f}" if (case.time_us or 1) >= 1 else "{:.3g}"),
             *(_number(case.counters.get(counter), form) for counter, _, form in figures),
-            _cell(f"FAILED: {case.failure}" if case.failure else case.label),
+            _cell(_note(case)),
         ]
         for run, case in cases
     )
