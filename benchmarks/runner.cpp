@@ -3,6 +3,7 @@
 #include "benchmarks/activity.h"
 #include "benchmarks/profile.h"
 #include "benchmarks/timing/race.h"
+#include "init/attached_tool.h"
 #include "kernels/registry.h"
 #include "utils/statistics.h"
 #include "utils/text.h"
@@ -17,6 +18,7 @@ Runner::Runner(const Device& device, const Settings& settings, std::optional<Cei
       ceilings_(std::move(ceilings)) {
   if (settings.profile) stop_profiler(device);
   if (settings.times() && !ceilings_) ceilings_ = measure_ceilings(device);
+  if (settings.times() && device.is_gpu() && !attached_tool()) launch_cost_.emplace(device);
 }
 
 const std::optional<Tuned>& Runner::tuned_plan(const Kernel& kernel) {
@@ -132,7 +134,10 @@ std::optional<double> Runner::time_batch(Case& subject) {
 }
 
 void Runner::finish(Case& subject) {
-  guarded(subject, [&] { session_->report(*ceilings_); });
+  guarded(subject, [&] {
+    session_->report(*ceilings_);
+    launches_are_slower_ = launch_cost_ && launch_cost_->has_risen();
+  });
 }
 
 std::optional<double> Runner::time_baseline(const Problem& problem) {

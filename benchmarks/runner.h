@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "benchmarks/session.h"
+#include "benchmarks/timing/launch_cost.h"
 #include "benchmarks/tuning.h"
 
 namespace tcbench {
@@ -20,8 +21,11 @@ class Runner {
   const std::optional<Ceilings>& ceilings() const { return ceilings_; }
 
   bool has_lost_context() const { return !lost_by_.empty(); }
-  /// Whether a kernel has changed the device's settings, so that later cases want a fresh process.
-  bool was_disturbed() const { return state_.was_disturbed() || state_.has_changed(); }
+  /// Whether a kernel has changed the device's settings or slowed its launches, so that later cases
+  /// want a fresh process.
+  bool was_disturbed() const {
+    return launches_are_slower_ || state_.was_disturbed() || state_.has_changed();
+  }
 
   /// Does ahead of `time_batch` what is not the kernel's own: allocation, and finding the baseline.
   void prepare(Case& subject);
@@ -47,6 +51,8 @@ class Runner {
   Monitor monitor_;
   DefaultState state_;
   std::optional<Ceilings> ceilings_;
+  std::optional<LaunchCost> launch_cost_;
+  bool launches_are_slower_ = false;
   std::string lost_by_;  ///< The case that crashed the GPU's context.
 
   // By problem name.

@@ -18,8 +18,7 @@ class DefaultState {
   bool has_changed() const { return read() != default_; }
   /// Puts back what has changed; if anything has, or lines `may_persist`, it also resets L2.
   void restore(bool may_persist = false);
-  /// Whether `restore` has had work. A few such resets were seen to add 0.35 us to every later
-  /// launch of the process, so a fresh one should take over.
+  /// Whether `restore` has had work. Such a kernel may have changed more than is known here.
   bool was_disturbed() const { return was_disturbed_; }
 
  private:
