@@ -10,17 +10,27 @@
 namespace tcbench {
 namespace {
 
+void add_csv(Problems& problems, const char* text) {
+  std::istringstream csv(text);
+  ShapeList list;
+  read_shapes(csv, "a built-in suite", list);
+  for (const CountedProblem& counted : list.problems()) problems.push_back(counted.problem);
+}
+
 void add_headline(Problems& problems) {
   for (const char* text : {
 #include "headline-matmul.csv.inc"
            ,
 #include "headline-conv.csv.inc"
        }) {
-    std::istringstream csv(text);
-    ShapeList list;
-    read_shapes(csv, "the headline suite", list);
-    for (const CountedProblem& counted : list.problems()) problems.push_back(counted.problem);
+    add_csv(problems, text);
   }
+}
+
+void add_models(Problems& problems) {
+  add_csv(problems,
+#include "headline-models.csv.inc"
+  );
 }
 
 struct Suite {
@@ -33,6 +43,7 @@ const std::vector<Suite>& suites() {
   static const std::vector<Suite> all{
       {"quick", {add_gemv_quick, add_gemm_quick, add_conv_quick}},
       {"headline", {add_headline}},
+      {"models", {add_models}},
       {"sweep", {add_gemv_sweep, add_gemm_sweep, add_conv_sweep}},
       {"llm", {add_gemv_llm, add_gemm_llm}},
       {"edge", {add_gemv_edge, add_gemm_edge, add_conv_edge}},
