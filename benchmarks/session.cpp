@@ -1,8 +1,9 @@
 #include "benchmarks/session.h"
 
 #include <algorithm>
+#include <numeric>
 
-#include "benchmarks/timing/race.h"
+#include "benchmarks/timing/sustain.h"
 #include "benchmarks/validation/independence.h"
 #include "init/attached_tool.h"
 #include "kernels/vendor/cudnn.h"
@@ -91,7 +92,9 @@ void Session::time_rounds(int rounds, const Monitor& monitor) {
             if (burst == rivals.front()) trial_.log_outputs(burst->calls());
           },
       .meanwhile = [&] { clocks_.push_back(monitor.sample()); }};
-  const auto seconds = race(testbed_, rivals, rounds, stewards);
+  const auto seconds = testbed_.settings().load == Load::sustained
+                           ? sustain(testbed_, rivals, stewards, monitor, watts_)
+                           : race(testbed_, rivals, rounds, stewards);
   if (const auto failure = trial_.read_log("timed calls"))
     throw WrongKernel(*failure +
                       "; it was right before: a race, or state kept from an earlier call");
@@ -105,7 +108,8 @@ double Session::time_batch(const Monitor& monitor) {
   if (std::exchange(has_edited_inputs_, false)) begin_random_probe(trial_);
   trial_.keeping_inputs(trial_.buffers(), "timed calls", [&] {
     if (case_.rounds > 0) return time_rounds(case_.rounds, monitor);
-    const double budget = testbed_.device().is_gpu() ? kGpuBudgetSeconds : 0;
+    const bool is_burst = testbed_.settings().load == Load::burst;
+    const double budget = testbed_.device().is_gpu() && is_burst ? kGpuBudgetSeconds : 0;
     const Stopwatch stopwatch;
     do {
       time_rounds(kFewestSamples, monitor);
@@ -156,6 +160,25 @@ void Session::place_under_roofline(const Ceilings& ceilings, std::vector<std::st
   if (floor > kRooflineMargin * case_.seconds) label.emplace_back("not bound by the roofline");
 }
 
+void Session::add_energy(std::vector<std::string>& label) {
+  const auto add = [&](const std::string& prefix, std::vector<double>& watts,
+                       const std::vector<double>& seconds) {
+    if (watts.empty()) return;
+    const double mean = std::reduce(watts.begin(), watts.end()) / static_cast<double>(watts.size());
+    case_.counters[prefix + "watts"] = mean;
+    case_.counters[prefix + "joules"] = mean * median(seconds);
+    watts.clear();
+  };
+  add("", watts_[0], seconds_);
+  add("baseline_", watts_[1], baseline_seconds_);
+  if (!case_.counters.contains("watts")) {
+    label.emplace_back("no power reading");
+    return;
+  }
+  label.push_back(concat(with_decimals(case_.counters["watts"], 0), " W and ",
+                         with_decimals(case_.counters["joules"] * 1e3, 3), " mJ a call"));
+}
+
 void Session::report(const Ceilings& ceilings) {
   // Through the timed graph, after all the calls that a kernel may want to see before it caches.
   constexpr float kOutlier = 8;
@@ -175,6 +198,7 @@ void Session::report(const Ceilings& ceilings) {
   case_.counters.merge(findings_.counters());
   std::vector<std::string> notes = label();
   place_under_roofline(ceilings, notes);
+  if (testbed_.settings().load == Load::sustained) add_energy(notes);
   case_.message = join(notes, ", ");
   if (case_.count > 0) case_.counters["count"] = static_cast<double>(case_.count);
   if (!baseline_seconds_.empty()) {

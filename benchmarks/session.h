@@ -39,6 +39,7 @@ class Session {
   void check_many_calls();
   void time_rounds(int rounds, const Monitor& monitor);
   std::vector<double> speedups() const;
+  void add_energy(std::vector<std::string>& label);
   /// Adds the counter, or says why it has none. Throws for a time that cannot be true.
   void place_under_roofline(const Ceilings& ceilings, std::vector<std::string>& label);
   std::vector<std::string> label() const;
@@ -53,6 +54,7 @@ class Session {
   std::vector<Burst> bursts_;  ///< The kernel's, then the baseline's if there is one.
   std::vector<double> seconds_, baseline_seconds_;
   std::vector<ClockSample> clocks_;
+  std::vector<std::vector<double>> watts_{2};  ///< As `bursts_`, under a sustained load.
 };
 
 }  // namespace tcbench

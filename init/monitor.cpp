@@ -48,6 +48,13 @@ ClockSample Monitor::sample() const {
           known && (reasons & (kPowerCap | kHardwareSlowdown | kThermalSlowdown)) != 0};
 }
 
+std::optional<double> Monitor::joules() const {
+  uint64_t millijoules = 0;
+  if (card_ == nullptr || !call("nvmlDeviceGetTotalEnergyConsumption", card_, &millijoules))
+    return std::nullopt;
+  return static_cast<double>(millijoules) * 1e-3;
+}
+
 std::string Monitor::driver_version() const {
   std::array<char, 96> version{};
   const bool known =

@@ -12,8 +12,8 @@ struct ClockSample {
   bool throttled = false;
 };
 
-/// Reads clocks through NVML, which is loaded at run time so that `bench` starts with no driver.
-/// On the CPU, or without NVML, it reports that it knows nothing.
+/// Reads clocks and energy through NVML, which is loaded at run time so that `bench` starts with no
+/// driver. On the CPU, or without NVML, it reports that it knows nothing.
 class Monitor {
  public:
   explicit Monitor(const Device& device);
@@ -22,6 +22,8 @@ class Monitor {
   ~Monitor();
 
   ClockSample sample() const;
+  /// The energy that the card has used so far. It moves in steps, some 100 ms apart.
+  std::optional<double> joules() const;
   std::string driver_version() const;
 
  private:

@@ -18,6 +18,12 @@ Cache parse_cache(const std::string& value) {
   throw InputError(concat("--cache is ", in_quotes(value), ", but must be cold or warm"));
 }
 
+Load parse_load(const std::string& value) {
+  if (value == "burst") return Load::burst;
+  if (value == "sustained") return Load::sustained;
+  throw InputError(concat("--load is ", in_quotes(value), ", but must be burst or sustained"));
+}
+
 int64_t parse_guard_bytes(const std::string& value) {
   return round_up(parse_integer("--guard-bytes", value, 0, 1 << 20), 256);
 }
@@ -78,6 +84,8 @@ void parse_flag(const std::string& argument, Options& options) {
     options.device = parse_device(value());
   } else if (name == "--cache") {
     options.settings.cache = parse_cache(value());
+  } else if (name == "--load") {
+    options.settings.load = parse_load(value());
   } else if (name == "--seed") {
     options.settings.seed = parse_integer("--seed", value(), 0, INT64_MAX);
   } else if (name == "--guard-bytes") {
@@ -102,7 +110,7 @@ Validates kernels, then times each in pairs with the fastest vendor path.
 Cases are named op/types/layout/kernel/dimensions/manual_time.
 
 What to run (with none of these: --suite=quick; a filter alone searches all suites)
-  --suite=NAME[,NAME]       quick, headline, sweep, llm, edge, random, accuracy
+  --suite=NAME[,NAME]       quick, headline, models, sweep, llm, edge, random, accuracy
   --shape=SHAPE             One problem; repeatable. gemv/f16/t/4096x14336 (M x K) or
                             gemm/bf16/tn/4096x16x14336 (M x N x K), then, if wanted,
                             /lda:N /ldb:N /ldc:N /alpha:X /beta:X /offset:N
@@ -119,6 +127,7 @@ What to run (with none of these: --suite=quick; a filter alone searches all suit
 How to run it
   --device=N|cpu            Default: GPU 0, or the CPU where there is none
   --cache=cold|warm         Default cold: no call finds its operands in L2
+  --load=burst|sustained    Default burst. Sustained: at the power cap, with watts and joules
   --validate-only           Check without timing
   --seed=N                  The seed of all inputs (default 1)
   --guard-bytes=N           NaN around each buffer (default 16384; 0 under compute-sanitizer)

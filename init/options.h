@@ -10,6 +10,9 @@ namespace tcbench {
 
 enum class Cache { cold, warm };
 
+/// Whether the card rests between bursts, or is held at its power cap.
+enum class Load { burst, sustained };
+
 /// How cases are run.
 struct Settings {
   Cache cache = Cache::cold;
@@ -19,6 +22,7 @@ struct Settings {
   /// allocations do, so that compute-sanitizer sees every stray access.
   int64_t guard_bytes = 16 << 10;
   bool profile = false;
+  Load load = Load::burst;
 
   bool times() const { return !validate_only && !profile; }
 };

@@ -17,7 +17,7 @@ from tcbench.standings import standings_of
 MUST_AGREE = (
     *("tcbench_version", "git_commit", "device_name", "code_architecture", "cuda_version"),
     *("cublas_version", "cudnn_version", "cache", "seed", "validate_only", "shard_selection"),
-    *("plugins", "profiler"),
+    *("plugins", "profiler", "load"),
 )
 
 

@@ -74,6 +74,17 @@ def test_settings_reach_the_context_and_the_label(bench):
     assert run.stderr == ""
 
 
+def test_a_sustained_load_is_recorded_paired_and_checked(bench):
+    assert bench(SMALL).json["context"]["load"] == "burst"
+    run = bench(SMALL, "--load=sustained", "--benchmark_filter=best|one_nan", faults=True)
+    assert (run.status, run.json["context"]["load"]) == (1, "sustained")
+    best = run.by_kernel["best"]
+    assert best["speedup"] > 0
+    assert "no power reading" in best["label"]
+    assert "watts" not in best
+    assert "--load=sustained" in run.stdout  # In the command that repeats the failure.
+
+
 def test_listing_needs_no_gpu(bench):
     run = bench("--benchmark_list_tests", "--benchmark_filter=gemv")
     assert run.status == 0
@@ -131,7 +142,7 @@ def test_stray_accesses_are_caught_with_no_sanitizer(bench, cache):
 def test_help_lists_every_flag(bench):
     run = bench("--help")
     assert run.status == 0
-    for flag in ("suite", "shape", "shapes", "device", "cache", "validate-only", "seed"):
+    for flag in ("suite", "shape", "shapes", "device", "cache", "load", "validate-only", "seed"):
         assert f"--{flag}" in run.stdout
     for flag in ("plugin", "profile", "shard", "case-timeout", "resume", "in-process"):
         assert f"--{flag}" in run.stdout
@@ -166,6 +177,7 @@ def test_help_lists_every_flag(bench):
         ("--plugin=/no/such.cu", "/no/such.cu"),
         ("--plugin=/", "not a regular file"),
         ("--cache=tepid", "'tepid'"),
+        ("--load=heavy", "burst or sustained"),
         ("--seed=-1", "--seed"),
         ("--device=gpu", "'gpu'"),
         ("--benchmark_context=team=a,seed=9", "cannot set 'seed'"),

@@ -138,6 +138,7 @@ def test_a_bad_file_is_named(tmp_path, text, cause):
         (OTHER, {}, "no rows in common"),
         (row(), {"device_name": "NVIDIA H200"}, "another GPU model"),
         (row(), {"cache": "warm"}, "another cache mode"),
+        (row(), {"load": "sustained"}, "another load"),
         (row(), {"tcbench_format": "2"}, "format 2"),
         (row(real_time=0), {}, "--validate-only"),
     ],

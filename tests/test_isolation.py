@@ -139,6 +139,7 @@ def test_resume_reads_a_file_that_another_tool_rewrote(bench):
     [
         (lambda text: text, "--seed=2", "its seed is '1'"),
         (lambda text: text, "--validate-only", "validate_only"),
+        (lambda text: text, "--load=sustained", "its load is 'burst'"),
         (lambda text: text[:2000], "--seed=1", "ends too soon"),
         (lambda _: '{"context": {}, "benchmarks": []}', "--seed=1", "tcbench_format"),
     ],

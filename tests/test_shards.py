@@ -61,6 +61,7 @@ def test_merging_refuses_what_is_not_one_whole_run(bench, shard, tmp_path):
         ([first, second, second], "shard 1/2 is doubled"),
         ([first, shard("1/3")], "shard is 0/2"),
         ([first, shard("1/2", "--seed=2")], "seed is 1"),
+        ([first, shard("1/2", "--load=sustained")], "load is burst"),
         ([first, shard("1/2", "--benchmark_filter=best")], "the list of cases"),
         ([first, bench(SHAPES[0]).out], "is not a shard"),
     ]:

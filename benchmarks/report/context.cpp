@@ -39,6 +39,7 @@ Context describe_run(const Device& device, const Settings& settings, const Runne
       {"cublas_version", vendor::blas_version()},
       {"cudnn_version", vendor::cudnn_version()},
       {"cache", settings.cache == Cache::cold ? "cold" : "warm"},
+      {"load", settings.load == Load::burst ? "burst" : "sustained"},
       {"seed", std::to_string(settings.seed)},
       {"validate_only", settings.times() ? "false" : "true"},
   };
@@ -58,7 +59,7 @@ Context describe_run(const Device& device, const Settings& settings, const Runne
 bool is_own_key(const std::string& key) {
   static const std::regex own(
       "tcbench_(format|version)|git_commit|device_name|compute_capability|code_architecture|"
-      "(driver|cuda|cublas|cudnn)_version|cache|seed|validate_only|plugins|profiler|"
+      "(driver|cuda|cublas|cudnn)_version|cache|load|seed|validate_only|plugins|profiler|"
       "shard|shard_selection|merged_shards|ceiling_note|(ceiling|measured)_.*_(GBps|TFLOPS)");
   return std::regex_match(key, own);
 }

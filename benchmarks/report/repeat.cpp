@@ -67,6 +67,7 @@ std::string repeat_command(const std::string& program, const Options& options,
     words.push_back(device->processor == Processor::cpu ? "--device=cpu"
                                                         : concat("--device=", device->index));
   if (settings.cache == Cache::warm) words.emplace_back("--cache=warm");
+  if (settings.load == Load::sustained) words.emplace_back("--load=sustained");
   if (settings.validate_only || are_edges(cases)) words.emplace_back("--validate-only");
   if (settings.guard_bytes != Settings{}.guard_bytes)
     words.push_back(concat("--guard-bytes=", settings.guard_bytes));

@@ -17,7 +17,7 @@ constexpr std::array kMustAgree{"tcbench_format", "tcbench_version",
                                 "cudnn_version",  "cache",
                                 "seed",           "validate_only",
                                 "shard",          "shard_selection",
-                                "profiler"};
+                                "profiler",       "load"};
 
 const Json& member(const Json::Members& members, const char* key) {
   if (!members.contains(key)) throw InputError(concat("\"", key, "\" is missing"));
@@ -82,6 +82,7 @@ std::optional<EarlierRun> read_earlier_run(const std::string& path) {
     for (const auto& [key, value] : context) {
       if (value.is_string()) run.context[key] = value.string();
     }
+    run.context.emplace("load", "burst");  // The only one that the first release had.
     for (const Json& row : member(document, "benchmarks").items()) read_row(row, run);
   } catch (const InputError& error) {
     throw InputError(concat("cannot resume from ", in_quotes(path),

@@ -69,7 +69,8 @@ bool Table::ReportContext(const Context& context) {
         << ", cuBLAS " << context_["cublas_version"] << ", cuDNN " << context_["cudnn_version"]
         << ")";
   }
-  out << ", " << context_["cache"] << " cache\n";
+  out << ", " << context_["cache"] << " cache"
+      << (context_["load"] == "sustained" ? ", sustained load\n" : "\n");
   if (context_.contains("ceiling_read_GBps")) {
     out << "Ceilings: read " << context_["ceiling_read_GBps"] << " GB/s, write "
         << context_["ceiling_write_GBps"] << " GB/s";

@@ -128,6 +128,8 @@ def _check_comparable(base: Run, new: Run, rules: Rules) -> None:
         )
     if base.setting("cache") != new.setting("cache"):
         raise InputError(f"another cache mode: {differ('cache')}")
+    if base.setting("load") != new.setting("load"):
+        raise InputError(f"another load: {differ('load')}")
     if base.cases.keys().isdisjoint(new.cases):
         raise InputError(f"{base.path} and {new.path} have no rows in common")
     for name, before in base.cases.items():

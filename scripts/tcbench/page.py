@@ -14,8 +14,8 @@ from tcbench.standings import standings_of
 
 MACHINE = (
     *("device_name", "compute_capability", "driver_version", "cuda_version", "cublas_version"),
-    *("cudnn_version", "tcbench_version", "git_commit", "cache", "seed", "date", "host_name"),
-    "num_cpus",
+    *("cudnn_version", "tcbench_version", "git_commit", "cache", "load", "seed", "date"),
+    *("host_name", "num_cpus"),
 )
 # Counter, heading and format.
 FIGURES = (

@@ -85,7 +85,8 @@ class Run:
     is_unfinished: bool = False
 
     def setting(self, key: str) -> str:
-        return str(self.context.get(key, ""))
+        # The first release had bursts only, and did not say so.
+        return str(self.context.get(key, "burst" if key == "load" else ""))
 
 
 def read_run(path: Path, *, may_be_empty: bool = False) -> Run:
