@@ -41,6 +41,7 @@ list(FILTER vendor_sources INCLUDE REGEX ${needs_vendor})
 list(FILTER library_sources EXCLUDE REGEX ${needs_vendor})
 tcbench_library(tcbench ${library_sources})
 target_link_libraries(tcbench PUBLIC tcbench_plugin CUDA::cudart_static PRIVATE ${CMAKE_DL_LIBS})
+tcbench_embed_cards(tcbench)
 add_library(tcbench::tcbench ALIAS tcbench)
 
 if(TCBENCH_HARNESS)

@@ -87,6 +87,17 @@ function(tcbench_embed_text target file)
   target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
+# Lists the cost model's parameters for each card in cards.inc, the default's first.
+function(tcbench_embed_cards target)
+  file(GLOB cards CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} kernels/gemm/cards/*.inc)
+  list(PREPEND cards kernels/gemm/cards/h100-80gb-hbm3.inc)
+  list(REMOVE_DUPLICATES cards)
+  list(TRANSFORM cards REPLACE "(.+)" "#include \"\\1\"\n")
+  string(JOIN "" text ${cards})
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/cards.inc CONTENT "@text@" @ONLY)
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()
+
 # The commit is read at every build, not at configure time, so that results never name a stale one.
 function(tcbench_embed_version target)
   set(source ${PROJECT_BINARY_DIR}/generated/version.cpp)

@@ -1,5 +1,5 @@
-// What the dispatchers link with in a build that leaves out the *_sm90.cu files. No card runs such a
-// build as a Hopper, so they never choose these paths.
+// What the dispatchers link with in a build that leaves out the *_sm90.cu files. No card runs such
+// a build as a Hopper, so they never choose these paths.
 
 #include "kernels/conv/paths.h"
 #include "kernels/gemm/rungs.h"
@@ -13,12 +13,6 @@ constexpr const char* kReason = "needs a build for sm_90 (Hopper)";
 
 }  // namespace
 
-Refusal gemm_kernels::tf32_registers_refusal(const Matmul&, const DeviceInfo&) { return kReason; }
-
-Plan gemm_kernels::plan_tf32_registers(const Matmul&, const DeviceInfo&, Start) {
-  throw CudaError(kReason);
-}
-
 Plan gemm_kernels::plan_persistent(const Matmul&, const DeviceInfo&, const Tiling&, Start) {
   throw CudaError(kReason);
 }
@@ -27,7 +21,7 @@ Plan conv_kernels::plan_halo_wgmma(const Conv&, const DeviceInfo&, Start) {
   throw CudaError(kReason);
 }
 
-Plan conv_kernels::plan_implicit_wgmma(const Conv&, const DeviceInfo&, const gemm_kernels::Tiling&,
+Plan conv_kernels::plan_implicit_wgmma(const Conv&, const DeviceInfo&, const pipeline::Tiling&,
                                        Start) {
   throw CudaError(kReason);
 }

@@ -35,7 +35,7 @@ TEST_F(GpuConv, EveryTilingValidates) {
         "f32/nchw/5x300x13x9x150x3x3/pad:1/stride:2"}) {
     const Conv problem = convolution(shape);
     Testbed testbed(gpu(), problem, {.validate_only = true});
-    for (const gemm_kernels::Tiling& tiling : candidate_tilings(problem, gpu().info())) {
+    for (const pipeline::Tiling& tiling : candidate_tilings(problem, gpu().info())) {
       const Plan plan = plan_implicit_wgmma(problem, gpu().info(), tiling, Start::dependent);
       EXPECT_EQ(failure_of(gpu(), [&] { validate(testbed, plan); }), std::nullopt)
           << shape << ", " << tiling.rows << " x " << tiling.cols;

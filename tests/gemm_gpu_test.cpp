@@ -1,20 +1,35 @@
 #include <cmath>
 #include <random>
+#include <set>
 
 #include "kernels/gemm/cost_model.h"
 #include "kernels/gemm/rungs.h"
 #include "tests/gpu_support.h"
+#include "utils/text.h"
 
 namespace tcbench::gemm_kernels {
 namespace {
 
-using GpuGemm = GpuTest;
+class GpuGemm : public GpuTest {
+ protected:
+  void expect_valid(Testbed& testbed, const Choice& choice) const {
+    const auto& problem = std::get<Matmul>(testbed.problem());
+    const Plan plan = plan_choice(problem, gpu().info(), choice, Start::dependent);
+    EXPECT_EQ(failure_of(gpu(), [&] { validate(testbed, plan); }), std::nullopt)
+        << shape_text(problem) << ", " << name_of(choice);
+  }
+};
 
-const std::vector<std::string> kLadder{
-    "simt_tiled",    "wmma_naive",   "wmma_shared",      "mma_pipelined",        "mma_unaligned",
-    "mma_skinny",    "wgmma_tma",    "wgmma_persistent", "wgmma_skinny",         "wgmma_small_k",
-    "wgmma_split_k", "wgmma_bf16x3", "wgmma_tf32",       "wgmma_tf32_registers", "wgmma_fp8",
-    "wgmma_acc16",   "best"};
+/// All but the vendor's, and `tuned`, which has no choice of its own.
+std::vector<std::string> ladder() {
+  std::vector<std::string> names;
+  for (const Kernel& kernel : registered_kernels()) {
+    const bool is_rung =
+        kernel.name.starts_with("simt_") || kernel.name.find("mma_") != std::string::npos;
+    if (kernel.op == Op::gemm && (is_rung || kernel.name == "best")) names.push_back(kernel.name);
+  }
+  return names;
+}
 
 TEST_F(GpuGemm, RandomProblemsValidate) {
   std::mt19937_64 random(2);
@@ -36,33 +51,73 @@ TEST_F(GpuGemm, RandomProblemsValidate) {
     if (i % 11 == 0) problem.offset = size(20, 1);
     if (i % 7 == 0) problem.beta = 0.7F;
     if (i % 13 == 0) problem.alpha = -1.3F;
-    expect_right(problem, kLadder);
+    expect_right(problem, ladder());
   }
 }
 
-TEST_F(GpuGemm, EveryTilingValidates) {
-  if (!gpu().info().is_hopper()) GTEST_SKIP() << "needs sm_90";
-  for (const char* shape :
-       {"gemm/f16/nn/520x328x200", "gemm/bf16_f32/tt/1001x77x333", "gemm/bf16/tn/3000x5x640",
-        "gemm/f16/tn/100x300x256/beta:1", "gemm/f16_f32/nt/4104x2056x136",
-        "gemm/bf16/nn/6000x4500x40", "gemm/bf16/tn/104x1600x1032", "gemm/f16/nn/1600x104x1032",
-        "gemm/f32/nt/520x328x2200", "gemm/f32/tn/3000x70x100", "gemm/f32/nn/2100x2052x210",
-        "gemm/tf32/nn/520x328x200", "gemm/tf32/nn/4104x4100x100", "gemm/e4m3_bf16/tn/520x328x1001",
-        "gemm/f16_acc16/tt/520x328x400", "gemm/bf16/nt/1000x840x520",
-        "gemm/f16_f32/tn/3000x2008x2120", "gemm/f16/tt/777x555x333/beta:1"}) {
-    const Matmul problem = matmul(shape);
+/// Of candidates that differ in their rows and number of splits alone, one stands for all.
+TEST_F(GpuGemm, EveryKindOfChoiceValidates) {
+  std::mt19937 random(3);
+  for (const char* shape : {"f16/nn/520x328x200",
+                            "bf16_f32/tt/1001x77x333",
+                            "bf16/tn/3000x5x640",
+                            "f16/tn/100x300x1256/beta:1",
+                            "f16_f32/nt/4104x2056x136",
+                            "bf16/nn/6000x4500x40",
+                            "bf16/tn/104x1600x1032/alpha:0.5",
+                            "f16/nn/1600x104x1032",
+                            "f32/nt/520x328x2200",
+                            "f32/tn/3000x70x100",
+                            "f32/nn/2100x1052x610",
+                            "f32/tn/30x1001x2052/beta:1",
+                            "f32/tn/1001x3x4099",
+                            "f32/nn/3x10001x5",
+                            "f32/tt/9x5001x333/ldc:12",
+                            "tf32/nn/1520x1328x600",
+                            "tf32/nn/4104x4100x100",
+                            "tf32/tn/520x328x1000",
+                            "e4m3_bf16/tn/1520x828x1201",
+                            "f16_acc16/tt/520x328x400",
+                            "bf16/nt/1000x840x520",
+                            "bf16/tn/2504x2100x584",
+                            "f16/tt/777x955x533/beta:1",
+                            "bf16/tn/1001x333x2048"}) {
+    const Matmul problem = matmul(std::string("gemm/") + shape);
     Testbed testbed(gpu(), problem, {.validate_only = true});
-    for (const Tiling& tiling : candidate_tilings(problem, gpu().info())) {
-      const Plan plan = plan_persistent(problem, gpu().info(), tiling, Start::dependent);
-      EXPECT_EQ(failure_of(gpu(), [&] { validate(testbed, plan); }), std::nullopt)
-          << shape << ", " << tiling.rows << " x " << tiling.cols << " in clusters of "
-          << tiling.cluster_m << " x " << tiling.cluster_n;
+    std::vector<Ranked> ranked =
+        ranked_choices(problem, gpu().info(), {.tiles = 9999, .choices = 9999});
+    std::ranges::shuffle(ranked, random);
+    std::set<std::string> kinds;
+    for (const Ranked& entry : ranked) {
+      Choice kind = entry.choice;
+      kind.tiling.splits = std::min(kind.tiling.splits, 2);
+      if (kind.path == Path::wgmma) kind.tiling.rows = 0;
+      if (kind.tiling.cluster() > 1) kind.tiling.cols = 0;
+      if (kinds.insert(name_of(kind)).second) expect_valid(testbed, entry.choice);
+    }
+  }
+}
+
+/// Each width is another instruction. Transposing takes turns, which swaps the layout's roles.
+TEST_F(GpuGemm, EveryWidthValidates) {
+  if (!gpu().info().is_hopper()) GTEST_SKIP() << "needs sm_90";
+  for (const char* family :
+       {"f16/tn", "f16/nt", "f16/nn", "f16/tt", "bf16/tn", "bf16/nt", "bf16/nn", "bf16/tt",
+        "tf32/tn", "tf32/nn", "e4m3_bf16/tn", "f16_acc16/nn"}) {
+    const Matmul problem = matmul(concat("gemm/", family, "/408x392x272"));
+    Testbed testbed(gpu(), problem, {.validate_only = true});
+    for (const int cols : {128, kWideTileCols}) {
+      for (int rows = kTileRowsStep; rows <= kMostTileRows; rows += kTileRowsStep) {
+        Tiling tiling{.rows = rows, .cols = cols, .transposed = rows % 48 < 24};
+        if (!has_tile(problem, tiling)) tiling.transposed = !tiling.transposed;
+        if (has_tile(problem, tiling)) expect_valid(testbed, {Path::wgmma, tiling});
+      }
     }
   }
 }
 
 TEST_F(GpuGemm, MoreThan2To31ElementsValidate) {
-  expect_right(parse_shape("gemm/bf16/nt/47000x47000x16"), kLadder);
+  expect_right(parse_shape("gemm/bf16/nt/47000x47000x16"), ladder());
   expect_right(parse_shape("gemm/f16/nn/47001x47001x9"), {"best"});
   expect_right(parse_shape("gemm/f16_f32/tn/47000x8x47000"),
                {"mma_pipelined", "wgmma_skinny", "best"});
@@ -77,6 +132,12 @@ TEST_F(GpuGemm, BestIsDeterministic) {
                             "gemm/f16_f32/tn/3000x3000x1000", "gemm/f32/nn/70x70x5000"}) {
     expect_deterministic(shape);
   }
+}
+
+TEST_F(GpuGemm, EveryWayToShareKIsDeterministic) {
+  if (!gpu().info().is_hopper()) GTEST_SKIP() << "needs sm_90";
+  for (const char* kernel : {"wgmma_split_k", "wgmma_cluster_k", "wgmma_stream_k"})
+    expect_deterministic("gemm/bf16_f32/tn/904x1000x4096", kernel);
 }
 
 }  // namespace

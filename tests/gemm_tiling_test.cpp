@@ -1,21 +1,28 @@
+#include <map>
 #include <set>
 
 #include "benchmarks/suites/generators.h"
-#include "kernels/gemm/choice.h"
 #include "kernels/gemm/cost_model.h"
-#include "kernels/gemm/product.h"
+#include "kernels/pipeline/stream_k.h"
 #include "tests/support.h"
+#include "utils/text.h"
 
 namespace tcbench::gemm_kernels {
 namespace {
-
-using Path = Choice::Path;
 
 const DeviceInfo kAmpere{.compute_capability = 80, .arch = 80, .sm_count = 108};
 const DeviceInfo kTuring{.compute_capability = 75, .arch = 75, .sm_count = 40};
 
 Choice choice_for(const std::string& shape, const DeviceInfo& device = {}) {
   return choose(matmul("gemm/" + shape), device);
+}
+
+std::vector<Tiling> candidate_tilings(const Matmul& problem, const DeviceInfo& device) {
+  std::vector<Tiling> tilings;
+  const Search all{9999, 9999, [](const Choice& choice) { return choice.path == Path::wgmma; }};
+  for (const Ranked& entry : ranked_choices(problem, device, all))
+    tilings.push_back(entry.choice.tiling);
+  return tilings;
 }
 
 TEST(Divisor, DividesExactlyUpTo2To31) {
@@ -56,6 +63,33 @@ TEST(Schedule, AWaveSharesFewInputs) {
   EXPECT_LE(rows.size() * 256 + cols.size() * 128, 4400);
 }
 
+TEST(StreamK, CoversEveryStepOnceAndOwnersFindTheirHelpers) {
+  for (const auto [tiles, steps, clusters, group] : {std::array{116, 64, 132, 1},
+                                                     {133, 9, 132, 1},
+                                                     {40, 30, 66, 3},
+                                                     {331, 7, 30, 1},
+                                                     {2, 8, 132, 1}}) {
+    const StreamK stream(Schedule(tiles, 1, 8, steps), clusters, group);
+    std::map<int, int> reached, first_share;
+    for (int share = 0; share < clusters; ++share) {
+      for (const int turn : {1, 0}) {
+        const StreamK::Part part = stream.part(share, turn);
+        if (part.steps <= 0) continue;
+        EXPECT_EQ(part.first_step, reached[part.tile]);
+        EXPECT_EQ(part.steps % group, 0);
+        first_share.emplace(part.tile, share);
+        if ((reached[part.tile] += part.steps) < steps) {
+          EXPECT_EQ(turn, 0) << "it hands over before it waits";
+        } else {
+          EXPECT_EQ(stream.first_helper(share, part.first_step), first_share[part.tile]);
+        }
+      }
+    }
+    EXPECT_EQ(stream.first_tile + std::ssize(reached), tiles);
+    for (const auto& [tile, end] : reached) EXPECT_EQ(end, steps) << tile;
+  }
+}
+
 TEST(Tiling, EveryCandidateFitsTheCard) {
   const DeviceInfo device;
   Problems problems = random_gemms(60, 3);
@@ -66,17 +100,25 @@ TEST(Tiling, EveryCandidateFitsTheCard) {
       const SharedLayout layout = shared_layout(problem, device, tiling);
       const Schedule schedule = cluster_schedule(problem, tiling);
       ASSERT_LE(layout.bytes, device.shared_bytes_per_block);
-      ASSERT_LE(launched_clusters(schedule, device, tiling) * tiling.cluster(),
-                tiling.cluster() > 2 ? 120 : device.sm_count);
+      ASSERT_TRUE(has_tile(problem, tiling));
+      ASSERT_EQ(schedule.splits, tiling.splits);
+      const int cluster =
+          tiling.cluster() * (tiling.summing == Summing::in_cluster ? tiling.splits : 1);
+      ASSERT_LE(cluster, 8);
+      ASSERT_LE(launched_clusters(schedule.count(), device, tiling) * tiling.cluster(),
+                cluster > 2 ? 120 : device.sm_count);
       // A consumer frees a stage only once it has the next.
       ASSERT_GE(layout.stages, std::min(schedule.steps_per_split, 2));
       // wgmma reads whole tiles, however thin the inputs are.
       const int last_stage = (layout.stages - 1) * layout.stage_bytes();
-      ASSERT_LE(last_stage + std::max(layout.b_lines + static_cast<int>(round_up(tiling.rows, 64)),
+      ASSERT_LE(last_stage + std::max(layout.b_lines +
+                                          static_cast<int>(round_up(
+                                              tiling.rows,
+                                              tiled_inputs(problem, tiling)[0].along_k ? 8 : 64)),
                                       tiling.cols) *
                                  kLineBytes,
                 layout.bytes);
-      ASSERT_GT(predicted_microseconds(problem, device, tiling), 0);
+      ASSERT_EQ(parse_choice(name_of({Path::wgmma, tiling})), (Choice{Path::wgmma, tiling}));
     }
   }
 }
@@ -89,7 +131,9 @@ TEST(Tiling, FollowsTheCardsLimitsAndNotTheBuilds) {
 
   const Matmul problem = matmul("gemm/f16/nn/16384x15872x64");
   const Tiling quads{.cluster_m = 2, .cluster_n = 2};
-  EXPECT_EQ(launched_clusters(cluster_schedule(problem, quads), {.resident_quads = 31}, quads), 31);
+  EXPECT_EQ(
+      launched_clusters(cluster_schedule(problem, quads).count(), {.resident_quads = 31}, quads),
+      31);
 }
 
 TEST(Tiling, NoSplitPartsAGroupOfPieces) {
@@ -107,34 +151,11 @@ TEST(CostModel, TakesLargeTilesForLargeProblemsAndSmallOnesToFillTheCard) {
   EXPECT_LE(small.rows * small.cols, 128 * 64);
 }
 
-TEST(CostModel, TakesNoClusterForOneShortAlignedWaveOfMiddlingTiles) {
-  const Tiling tiling = choice_for("bf16/tn/1024x1024x1024").tiling;
-  EXPECT_EQ(std::pair(tiling.rows * tiling.cols, tiling.cluster()), std::pair(128 * 64, 1));
-  EXPECT_EQ(choice_for("bf16/tn/1024x1024x4096").tiling.cluster(), 2);
-}
-
-TEST(CostModel, SharesTheInputThatIsMuchTheLarger) {
-  for (const int side : {128, 256, 512}) {
-    const std::string small = std::to_string(side);
-    EXPECT_EQ(choice_for("bf16/tn/4096x" + small + "x4096").tiling.cluster_n, 2) << side;
-    EXPECT_EQ(choice_for("bf16/tn/" + small + "x4096x4096").tiling.cluster_m, 2) << side;
-  }
-}
-
-TEST(CostModel, TakesClustersOfFourWhereLinesStraddleAndTheCardIsNotFull) {
-  for (const char* shape : {"bf16/nt/600x3000x5000", "bf16/nt/3000x360x4000"})
-    EXPECT_EQ(choice_for(shape).tiling.cluster(), 4) << shape;
-  EXPECT_EQ(choice_for("bf16/tn/6000x6000x6000").tiling.cluster(), 2);
-}
-
-TEST(CostModel, CoversUpTo192ColumnsWithOneWideTile) {
-  EXPECT_EQ(choice_for("bf16/nt/5000x184x4008").tiling.cols, kWideTileCols);
-}
-
-TEST(CostModel, OffersOtherTypesNeitherWideTilesNorClustersOfFour) {
-  for (const std::string types : {"f32", "tf32", "e4m3_bf16"}) {
-    for (const Tiling& tiling : candidate_tilings(matmul("gemm/" + types + "/tn/600x600x600"), {}))
-      EXPECT_TRUE(tiling.cols <= 128 && tiling.cluster() <= 2) << types;
+TEST(CostModel, PadsNoTokenCountByMuch) {
+  for (int tokens = 130; tokens < 3000; tokens += 71) {
+    const Tiling tiling = choice_for(concat("bf16/tn/24576x", tokens, "x5120")).tiling;
+    EXPECT_LE(round_up(tokens, tiling.transposed ? tiling.rows : tiling.cols), 1.15 * tokens + 32)
+        << tokens;
   }
 }
 
@@ -174,8 +195,12 @@ TEST(CostModel, RepacksUnalignedInputsUnlessThatCostsAsMuchAsTheProduct) {
 TEST(Choice, HasAPathForEveryTypeAndCard) {
   EXPECT_EQ(choice_for("f32/tt/500x500x500").path, Path::wgmma);
   EXPECT_EQ(choice_for("f32/tt/500x500x500", kAmpere).path, Path::simt);
-  EXPECT_EQ(choice_for("f32/nn/9000x4x9000").path, Path::simt);  // Splitting A would take longer.
-  EXPECT_EQ(choice_for("tf32/nt/2000x2000x2000").path, Path::tf32_registers);
+  EXPECT_EQ(choice_for("f32/nn/9000x4x9000").path, Path::simt_thin);
+  EXPECT_EQ(choice_for("f32/tn/9000x4x9000").path, Path::simt_dots);
+  EXPECT_EQ(choice_for("f32/nn/3x500000x3").path, Path::simt_direct);
+  EXPECT_EQ(choice_for("f32/nn/1x9000x9000").path, Path::gemv);
+  EXPECT_NE(choice_for("f32/nn/1x9000x9000/ldc:2").path, Path::gemv);
+  EXPECT_TRUE(choice_for("tf32/nt/2000x2000x2000").tiling.transposed);  // A needs no copy then.
   EXPECT_EQ(choice_for("tf32/tt/2000x2000x2000").path, Path::wgmma);
   EXPECT_EQ(choice_for("e4m3_bf16/tn/8192x1x8192").path, Path::mma_skinny);
   EXPECT_EQ(choice_for("e4m3_bf16/tn/2000x2000x2000", kAmpere).path, Path::simt);
@@ -187,6 +212,25 @@ TEST(Choice, HasAPathForEveryTypeAndCard) {
   EXPECT_EQ(choice_for("f16/nn/2048x2048x2048", kTuring).path, Path::mma_unaligned);
   EXPECT_EQ(choice_for("bf16/nn/2048x2048x2048", kTuring).path, Path::simt);
   EXPECT_EQ(choice_for("f16/nn/3000000000x2x2").path, Path::mma_unaligned);  // Past TMA's reach.
+}
+
+TEST(Suites, EdgeReachesEveryKernelAndEveryWayToShareK) {
+  Problems problems;
+  add_gemm_edge(problems);
+  std::string algorithms;
+  for (const Kernel& kernel : registered_kernels()) {
+    const bool is_rung = kernel.name.starts_with("simt_") || kernel.name.starts_with("wgmma_");
+    if (kernel.op != Op::gemm || !is_rung) continue;
+    int taken = 0;
+    for (const Problem& problem : problems) {
+      if (refusal(kernel, problem, {})) continue;
+      ++taken;
+      algorithms += kernel.plan(problem, {}).front().algorithm + "\n";
+    }
+    EXPECT_GT(taken, 0) << kernel.name;
+  }
+  for (const char* word : {"transposed", "cluster:", "splits:", "in_cluster:", "stream_k"})
+    EXPECT_CONTAINS(algorithms, word);
 }
 
 TEST(Suites, TheRandomProblemsAreAsDocumented) {

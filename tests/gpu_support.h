@@ -48,11 +48,11 @@ class GpuTest : public testing::Test {
     return outputs;
   }
 
-  void expect_deterministic(const std::string& shape) const {
+  void expect_deterministic(const std::string& shape, const std::string& kernel = "best") const {
     Testbed testbed(gpu(), parse_shape(shape), {.validate_only = true});
     fill_for_timing(testbed);
-    const std::vector<float> first = outputs_of("best", testbed);
-    for (int run = 0; run < 10; ++run) EXPECT_TRUE(outputs_of("best", testbed) == first) << shape;
+    const std::vector<float> first = outputs_of(kernel, testbed);
+    for (int run = 0; run < 10; ++run) EXPECT_TRUE(outputs_of(kernel, testbed) == first) << shape;
   }
 
  private:

@@ -25,9 +25,11 @@ struct DeviceInfo {
 
   bool is_gpu() const { return processor == Processor::gpu; }
   bool is_hopper() const { return arch == 90 && compute_capability == 90; }
-  /// `blocks` is 1, 2 or 4.
+  /// Clusters of 3 to 8 blocks reach about as many SMs as those of four.
   int resident_clusters(int blocks) const {
-    const int fitting = blocks == 1 ? sm_count : blocks == 2 ? resident_pairs : resident_quads;
+    const int fitting = blocks == 1   ? sm_count
+                        : blocks == 2 ? resident_pairs
+                                      : 4 * resident_quads / blocks;
     return std::max(std::min(fitting, sm_count / blocks), 1);
   }
 };

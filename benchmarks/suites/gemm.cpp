@@ -119,6 +119,14 @@ void add_gemm_edge(Problems& problems) {
   }
   problems.emplace_back(gemm_problem(Types::e4m3_bf16, "tn", 72, 13, 528));
   problems.emplace_back(gemm_problem(Types::tf32, "nt", 76, 41, 301));
+
+  // Tiles that are transposed or share K, and the kernels for thin fp32.
+  problems.emplace_back(gemm_problem(Types::bf16, "tn", 200, 76, 1032));
+  problems.emplace_back(gemm_problem(Types::f16_f32, "nn", 44, 203, 1024));
+  problems.emplace_back(gemm_problem(Types::f16, "tn", 776, 650, 520));
+  problems.emplace_back(gemm_problem(Types::f32, "tn", 301, 7, 260));
+  problems.emplace_back(gemm_problem(Types::f32, "tn", 18, 131, 1031));
+  problems.emplace_back(gemm_problem(Types::f32, "nt", 300, 6, 70));
 }
 
 Problems random_gemms(int count, uint64_t seed) {

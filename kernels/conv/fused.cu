@@ -42,7 +42,7 @@ struct alignas(16) Reach {
 struct Arguments {
   Geometry shape;
   TapOrder taps;
-  gemm_kernels::Schedule schedule;
+  pipeline::Schedule schedule;
   Tensors tensors;
   Layout layout;
 };
@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(kThreads, 2) fused(const __grid_constant__ Arg
   __shared__ alignas(16) T windows[2][kDepth][kPixels + 4], weights[2][kDepth][kFilters + 4];
   __shared__ Reach reaches[kThreads];
   const Geometry& shape = args.shape;
-  const gemm_kernels::Work work = args.schedule[blockIdx.x];
+  const pipeline::Work work = args.schedule[blockIdx.x];
   const int first_pixel = work.tile_m * kPixels, first_filter = work.tile_n * kFilters;
   const int end = min((work.first_step + work.steps) * kDepth, shape.depth);
 
@@ -194,7 +194,7 @@ Plan plan_fused(const Conv& problem, const DeviceInfo& device, Start start) {
   const auto kernel = large           ? fused<float, 8>
                       : filters == 64 ? (is_single ? fused<float, 4> : fused<half, 4>)
                                       : (is_single ? fused<float, 1> : fused<half, 1>);
-  const gemm_kernels::Schedule schedule =
+  const pipeline::Schedule schedule =
       filling_schedule(problem, {kPixels, filters, kDepth}, is_single ? 3 * device.sm_count : 0);
   return plan_staged(
       problem, device, {.splits = schedule.splits, .start = start},

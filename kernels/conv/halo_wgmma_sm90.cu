@@ -9,16 +9,17 @@
 // other stores its tile and loads its next.
 
 #include "kernels/conv/halo_tiling.h"
-#include "kernels/conv/line_store.cuh"
 #include "kernels/conv/paths.h"
 #include "kernels/conv/staging.h"
+#include "kernels/pipeline/line_store.cuh"
+#include "kernels/pipeline/step_product.cuh"
 #include "kernels/registry.h"
+#include "kernels/tensor_map.h"
 
 namespace tcbench::conv_kernels {
 namespace {
 
-using gemm_kernels::kLineBytes;
-using gemm_kernels::kPanelBytes;
+using namespace pipeline;
 
 constexpr int kThreads = 2 * kWarpgroupSize;
 constexpr int kInputBytes = HaloTiling::kMostLines * kLineBytes;
@@ -37,7 +38,7 @@ struct Arguments {
 
 template <class T>
 __global__ void __launch_bounds__(kThreads, 1) halo_wgmma(const __grid_constant__ Arguments args) {
-  extern __shared__ __align__(gemm_kernels::kTileAlignment) float memory[];
+  extern __shared__ __align__(kTileAlignment) float memory[];
   const Geometry& shape = args.shape;
   const HaloTiling& tiling = args.tiling;
   // A shuffle tells the compiler that the value is the same in all lanes.
@@ -83,8 +84,8 @@ __global__ void __launch_bounds__(kThreads, 1) halo_wgmma(const __grid_constant_
     if (tile >= gridDim.x) own_turn.sync();
 #pragma unroll 1
     for (int tap = 0, s = 0, line = 0; tap < shape.r * shape.s; ++tap) {
-      gemm_kernels::StepProduct<T, true, true>{}(sums, inputs + (line + s) * kLineBytes,
-                                                 weights + tap * kPanelBytes, tap > 0);
+      StepProduct<T, true, true>{}(sums, inputs + (line + s) * kLineBytes,
+                                   weights + tap * kPanelBytes, tap > 0);
       wgmma_wait<1>();
       if (++s == shape.s) s = 0, line += tiling.pitch;
     }

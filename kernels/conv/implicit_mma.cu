@@ -10,8 +10,8 @@
 namespace tcbench::conv_kernels {
 namespace {
 
-using gemm_kernels::kLineBytes;
-using gemm_kernels::kStepDepth;
+using pipeline::kLineBytes;
+using pipeline::kStepDepth;
 
 constexpr int kThreads = 256, kWarpSide = 32;
 constexpr int kPixels = 128, kFilters = 64;
@@ -20,7 +20,7 @@ constexpr int kLinesPerPass = kThreads / 8;
 struct Arguments {
   Geometry shape;
   TapOrder taps;
-  gemm_kernels::Schedule schedule;
+  pipeline::Schedule schedule;
   Element element;
   Tensors tensors;
 };
@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(kThreads, 2)
   constexpr int kWindows = kPixels / kLinesPerPass, kPackets = (kPixels + kFilters) / kLinesPerPass;
   __shared__ alignas(128) std::byte tiles[2][(kPixels + kFilters) * kLineBytes];
   const Geometry& shape = args.shape;
-  const gemm_kernels::Work work = args.schedule[blockIdx.x];
+  const pipeline::Work work = args.schedule[blockIdx.x];
   const int first_pixel = work.tile_m * kPixels, first_filter = work.tile_n * kFilters;
   const int line = threadIdx.x / 8, packet = threadIdx.x % 8;
 
@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(kThreads, 2)
 #pragma unroll
     for (int i = 0; i < kPackets; ++i) {
       *reinterpret_cast<Packet<half>*>(
-          tiles[step % 2] + gemm_kernels::swizzled_offset(i * kLinesPerPass + line, packet)) =
+          tiles[step % 2] + pipeline::swizzled_offset(i * kLinesPerPass + line, packet)) =
           packets[i];
     }
     __syncthreads();
@@ -103,7 +103,7 @@ const Registration kRegistration(path_kernel("implicit_mma", implicit_mma_refusa
 
 Plan plan_implicit_mma(const Conv& problem, const DeviceInfo& device, Start start) {
   const Conv read = packed(problem);
-  const gemm_kernels::Schedule schedule =
+  const pipeline::Schedule schedule =
       filling_schedule(read, {kPixels, kFilters, kStepDepth}, 2 * device.sm_count);
   return plan_staged(
       problem, device, {true, schedule.splits, start},

@@ -6,8 +6,8 @@
 #include "kernels/conv/staging.h"
 
 namespace tcbench::conv_kernels {
-using gemm_kernels::Schedule;
-using gemm_kernels::Tiling;
+using pipeline::Schedule;
+using pipeline::Tiling;
 
 Schedule filling_schedule(const Conv& problem, const gemm_kernels::TileShape& tile,
                           int wanted_blocks) {
@@ -29,17 +29,17 @@ Schedule cluster_schedule(const Conv& problem, const Tiling& tiling) {
   return {ceil_div(problem.pixels(), tiling.rows),
           ceil_div(problem.k, int64_t{tiling.cols} * tiling.cluster_n),
           1,
-          ceil_div(read.c, gemm_kernels::kStepDepth) * read.r * read.s,
+          ceil_div(read.c, pipeline::kStepDepth) * read.r * read.s,
           tiling.splits,
           gemm_kernels::steps_per_group(problem.types)};
 }
 
-gemm_kernels::SharedLayout shared_layout(const DeviceInfo& device, const Tiling& tiling) {
-  gemm_kernels::SharedLayout layout{};
+pipeline::SharedLayout shared_layout(const DeviceInfo& device, const Tiling& tiling) {
+  pipeline::SharedLayout layout{};
   layout.a_lines = tiling.rows;
   layout.b_lines = tiling.cols;
-  const int fixed =
-      gemm_kernels::SharedLayout::kBarrierBytes + tiling.cols / 64 * kStoreBytesPerConsumer;
+  layout.store_buffers = 2;
+  const int fixed = layout.fixed_bytes(tiling, layout.store_buffers);
   layout.stages = static_cast<int>(device.shared_bytes_per_block - fixed) / layout.stage_bytes();
   layout.bytes = fixed + layout.stages * layout.stage_bytes();
   return layout;
@@ -49,7 +49,7 @@ std::vector<Tiling> candidate_tilings(const Conv& problem, const DeviceInfo& dev
   std::vector<Tiling> tilings;
   for (const int rows : {64, 128, 192, 256}) {
     for (const int cols : {64, 128}) {
-      if (problem.types == Types::f32 && !gemm_kernels::has_tile_rows(Types::f32, rows)) continue;
+      if (problem.types == Types::f32 && rows > gemm_kernels::tile_range(Types::f32).most) continue;
       if (rows - 64 >= problem.pixels() || cols - 64 >= problem.k) continue;
       // Blocks may share their windows. Sharing the filters only made them wait for each other.
       for (int cluster = 1; cluster <= (problem.k > cols ? 2 : 1); ++cluster) {
@@ -72,7 +72,7 @@ std::vector<Tiling> candidate_tilings(const Conv& problem, const DeviceInfo& dev
 /// The terms are those of GEMM's cost model.
 double predicted_microseconds(const Conv& problem, const DeviceInfo& device, const Tiling& tiling) {
   const Schedule schedule = cluster_schedule(problem, tiling);
-  const int clusters = gemm_kernels::launched_clusters(schedule, device, tiling);
+  const int clusters = launched_clusters(schedule.count(), device, tiling);
   const int blocks = clusters * tiling.cluster(), tile = tiling.rows * tiling.cols;
   const double from_l2 = 1.0 * tiling.rows / tiling.cluster_n + tiling.cols;
   const double loads = 0.03 + 3.3e-4 * (tiling.rows + tiling.cols) + 8e-6 * blocks * from_l2;

@@ -11,23 +11,21 @@
 namespace tcbench::conv_kernels {
 
 /// Splits the sums where the tiles alone would leave most of `wanted_blocks` empty.
-gemm_kernels::Schedule filling_schedule(const Conv& problem, const gemm_kernels::TileShape& tile,
-                                        int wanted_blocks);
+pipeline::Schedule filling_schedule(const Conv& problem, const gemm_kernels::TileShape& tile,
+                                    int wanted_blocks);
 
 /// Whether the outputs are 16-bit lines of filters that start on 16-byte boundaries.
 bool tma_can_store(const Conv& problem);
 
 /// In units of a cluster's tiles. A step is 64 channels of one tap.
-gemm_kernels::Schedule cluster_schedule(const Conv& problem, const gemm_kernels::Tiling& tiling);
+pipeline::Schedule cluster_schedule(const Conv& problem, const pipeline::Tiling& tiling);
 
-inline constexpr int kStoreBytesPerConsumer = 16 << 10;
-gemm_kernels::SharedLayout shared_layout(const DeviceInfo& device,
-                                         const gemm_kernels::Tiling& tiling);
+pipeline::SharedLayout shared_layout(const DeviceInfo& device, const pipeline::Tiling& tiling);
 
-std::vector<gemm_kernels::Tiling> candidate_tilings(const Conv& problem, const DeviceInfo& device);
+std::vector<pipeline::Tiling> candidate_tilings(const Conv& problem, const DeviceInfo& device);
 /// Of the convolving kernel alone.
 double predicted_microseconds(const Conv& problem, const DeviceInfo& device,
-                              const gemm_kernels::Tiling& tiling);
-gemm_kernels::Tiling cheapest_tiling(const Conv& problem, const DeviceInfo& device);
+                              const pipeline::Tiling& tiling);
+pipeline::Tiling cheapest_tiling(const Conv& problem, const DeviceInfo& device);
 
 }  // namespace tcbench::conv_kernels

@@ -1,143 +1,117 @@
-// Path 7, on Hopper: GEMM's persistent pipeline, in which TMA's im2col mode gathers the windows.
-// No thread computes an address or tests for padding. f32 comes as three bf16 pieces.
+// Path 7, on Hopper: the pipeline of pipeline/persistent.cuh, in which TMA's im2col mode gathers
+// the windows. No thread computes an address or tests for padding. f32 comes as three bf16 pieces.
+// A tile's rows are pixels, and its columns filters.
 
-#include "kernels/conv/line_store.cuh"
 #include "kernels/conv/output.cuh"
 #include "kernels/conv/paths.h"
 #include "kernels/conv/staging.h"
-#include "kernels/gemm/sum_pieces.cuh"
+#include "kernels/pipeline/line_store.cuh"
+#include "kernels/pipeline/persistent.cuh"
+#include "kernels/pipeline/sum_pieces.cuh"
+#include "kernels/pipeline/sum_steps.cuh"
 #include "kernels/registry.h"
+#include "kernels/tensor_map.h"
 
 namespace tcbench::conv_kernels {
 namespace {
 
-using gemm_kernels::kLineBytes;
-using gemm_kernels::kStepDepth;
-using gemm_kernels::Ring;
-using gemm_kernels::Work;
+using namespace pipeline;
 
-constexpr int kStorePixels = 32, kStoreBytes = kStorePixels * kLineBytes;
-constexpr int kStoreBuffers = kStoreBytesPerConsumer / kStoreBytes;
-
-struct Arguments {
-  gemm_kernels::Tiling tiling;
-  gemm_kernels::SharedLayout layout;
-  gemm_kernels::Schedule schedule;
+struct WindowLoader {
   PixelOrder steps;  ///< As a filter's taps, with blocks of 64 channels for channels.
   Geometry shape;
-  Element element;
-  bool store_by_tma;
-  gemm_kernels::Output out;
-  CUtensorMap window_map, filter_map, out_map;
+  CUtensorMap window_map, filter_map;
+
+  __device__ void prefetch(int warp) const {
+    if (warp == 2) prefetch_tensor_map(window_map);
+    if (warp == 3) prefetch_tensor_map(filter_map);
+  }
+
+  template <class Arithmetic>
+  __device__ void produce(const EqualShares& scheduler, const SharedLayout& layout, Ring ring,
+                          int warp) const {
+    if (warp != 0 || !elect_one()) return;
+    const int sharers = scheduler.tiling.cluster_n;
+    const int skipped = sharers > 1 ? blockIdx.x * scheduler.tiling.rows / 2 : 0;
+    scheduler.for_each_tile(ring, [&](const Tile& tile) {
+      const Pixel at = shape.order[min(tile.row + skipped, shape.pixels - 1)];
+      auto [block, r, s] = steps[tile.work.first_step];
+      ImagePoint corner{block * kStepDepth, shape.left(at.q), shape.top(at.p), at.n};
+      wait_for_previous_kernel(this, corner.c | corner.x | corner.y);
+#pragma unroll 1
+      for (int step = 0; step < tile.work.steps; ++step) {
+        const Barrier full = ring.full(ring.stage);
+        const uint32_t tiles = ring.tiles(ring.stage);
+        ring.empty(ring.stage).wait(ring.parity ^ 1);
+        full.arrive_expecting(ring.stage_bytes());
+        tma_load_windows(tiles + (layout.b_lines + skipped) * kLineBytes, window_map, corner, r, s,
+                         full, sharers);
+        // Past the last channel this reads the next tap's weights, which meet zeros.
+        tma_load(tiles, filter_map, (r * shape.s + s) * shape.c + corner.c, tile.col, full);
+        ring.advance();
+        if ((corner.c += kStepDepth) < shape.c) continue;
+        corner.c = 0;
+        if (++s == shape.s) s = 0, ++r;
+      }
+    });
+    ring.await_sharers();
+  }
 };
 
-__device__ void produce(const Arguments& args, Ring ring) {
-  const Geometry& shape = args.shape;
-  const int sharers = args.tiling.cluster_n;
-  const int skipped = sharers > 1 ? blockIdx.x * args.tiling.rows / 2 : 0;
-  gemm_kernels::for_each_tile(
-      args.tiling, args.schedule, [&](int pixel, int filter, const Work& work) {
-        const Pixel at = shape.order[min(pixel + skipped, shape.pixels - 1)];
-        auto [block, r, s] = args.steps[work.first_step];
-        ImagePoint corner{block * kStepDepth, shape.left(at.q), shape.top(at.p), at.n};
-        wait_for_previous_kernel(&args, corner.c | corner.x | corner.y);
-#pragma unroll 1
-        for (int step = 0; step < work.steps; ++step) {
-          const Barrier full = ring.full(ring.stage);
-          const uint32_t tiles = ring.tiles(ring.stage);
-          ring.empty(ring.stage).wait(ring.parity ^ 1);
-          full.arrive_expecting(ring.stage_bytes());
-          tma_load_windows(tiles + (args.tiling.cols + skipped) * kLineBytes, args.window_map,
-                           corner, r, s, full, sharers);
-          // Past the last channel this reads the next tap's weights, which meet zeros.
-          tma_load(tiles, args.filter_map, (r * shape.s + s) * shape.c + corner.c, filter, full);
-          ring.advance();
-          if ((corner.c += kStepDepth) < shape.c) continue;
-          corner.c = 0;
-          if (++s == shape.s) s = 0, ++r;
-        }
-      });
-  // The block must not exit while another's arrival is still on its way to these barriers.
-  for (int stage = 0; gridDim.x > 1 && stage < args.layout.stages; ++stage) {
-    ring.empty(ring.stage).wait(ring.parity ^ 1);
-    ring.advance();
+struct SixteenBits {
+  static constexpr int kMostRows = kMostTileRows, kMostCols = 128, kRegisters = kMostRows / 2;
+  int pixels;
+  Element element;
+
+  __device__ __forceinline__ void sum(Consumer& consumer, const Work& work,
+                                      float (&sums)[kRegisters]) const {
+    with_rows<64, kMostRows, 64>(pixels, sums, [&](auto& own) TCBENCH_INLINE {
+      element == Element::f16
+          ? sum_steps(consumer, work.steps, StepProduct<half, true, true>{}, own)
+          : sum_steps(consumer, work.steps, StepProduct<bfloat16, true, true>{}, own);
+    });
   }
-}
+};
 
-/// `warp` counts the consumers' warps. T is float for pieces.
-template <class T, int Pixels>
-__device__ void consume(const Arguments& args, Ring ring, int warp) {
-  constexpr bool kInPieces = std::is_same_v<T, float>;
-  const int consumer = warp / 4;
-  [[maybe_unused]] const uint32_t buffers = ring.end() + consumer * kStoreBytesPerConsumer;
-  [[maybe_unused]] const NamedBarrier staged{1 + consumer, kWarpgroupSize};
-  [[maybe_unused]] unsigned stores = 0;
-  gemm_kernels::for_each_tile(
-      args.tiling, args.schedule, [&](int pixel, int filter, const Work& work) {
-        float sums[Pixels / 2];
-        const uint32_t windows = args.tiling.cols * kLineBytes,
-                       filters = consumer * gemm_kernels::kPanelBytes;
-        if constexpr (kInPieces) {
-          gemm_kernels::PieceSums<Pixels / 2, false> pieces(ring, windows, filters, sums);
-          pieces.template add_groups<1>(work.steps / kPieces);
-          pieces.finish();
-        } else {
-          gemm_kernels::sum_steps(ring, work.steps, windows, filters,
-                                  gemm_kernels::StepProduct<T, true, true>{}, sums);
-        }
-        if (!args.store_by_tma) {
-          store_warp_tile<Pixels / 32>(args.shape, args.out, pixel,
-                                       filter + warp * gemm_kernels::kPatchCols, work.split, sums,
-                                       static_cast<float*>(__cvta_shared_to_generic(
-                                           ring.end() + warp * gemm_kernels::kPatchBytes)));
-          return;
-        }
-        if constexpr (!kInPieces) {
-#pragma unroll
-          for (int i = 0; i < Pixels; i += kStorePixels) {
-            const uint32_t lines = buffers + stores++ % kStoreBuffers * kStoreBytes;
-            stage_lines<T, kStorePixels>(lines, sums + i / 2);
-            wait_for_store_sources<kStoreBuffers -
-                                   2>();  // So the barrier frees the next buffer too.
-            staged.sync();
-            if (warp % 4 == 0 && elect_one())
-              tma_store(args.out_map, filter + 64 * consumer, pixel + i, 0, lines);
-          }
-        }
-      });
-  wait_for_store_sources<0>();
-}
+template <int Pixels>
+struct ThreePieces {
+  static constexpr int kMostRows = Pixels, kMostCols = 128, kRegisters = 3 * Pixels / 2;
 
-template <int Pixels, bool InPieces = false>
-__global__ void __launch_bounds__(3 * kWarpgroupSize, 1)
-    implicit_wgmma(const __grid_constant__ Arguments args) {
-  constexpr bool kNeedsRegisters = Pixels * (InPieces ? 3 : 1) > 192;
-  extern __shared__ __align__(gemm_kernels::kTileAlignment) float memory[];
-  const Ring ring(shared_address(memory), args.layout);
-  // A shuffle tells the compiler that the value is the same in all lanes.
-  const int warp = __shfl_sync(kFullWarp, threadIdx.x / kWarpSize, 0);
-  if (elect_one()) {
-    if (warp == 2) prefetch_tensor_map(args.window_map);
-    if (warp == 3) prefetch_tensor_map(args.filter_map);
-    if (warp == 4 && args.store_by_tma) prefetch_tensor_map(args.out_map);
-    ring.init_share(warp, args.tiling.cols / gemm_kernels::kPatchCols);
+  __device__ __forceinline__ void sum(Consumer& consumer, const Work& work,
+                                      float (&sums)[Pixels / 2]) const {
+    PieceSums<Pixels / 2, false> pieces(consumer);
+    pieces.template add_groups<1>(work.steps / kPieces);
+    pieces.finish(sums);
   }
-  gridDim.x > 1 ? cluster_barrier() : __syncthreads();
-  allow_next_kernel();
+};
 
-  if (warp < 4) {
-    if constexpr (kNeedsRegisters) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
-    if (warp == 0 && elect_one()) produce(args, ring);
-  } else {
-    if constexpr (kNeedsRegisters) asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
-    if constexpr (InPieces) {
-      consume<float, Pixels>(args, ring, warp - 4);
-    } else {
-      args.element == Element::f16 ? consume<half, Pixels>(args, ring, warp - 4)
-                                   : consume<bfloat16, Pixels>(args, ring, warp - 4);
+struct ImageEpilogue {
+  Geometry shape;
+  gemm_kernels::Output out;
+  bool has_map;
+  CUtensorMap map;
+
+  __device__ void prefetch() const {
+    if (has_map) prefetch_tensor_map(map);
+  }
+  __device__ void attend() const {}
+
+  template <int Count>
+  __device__ __forceinline__ void store(Consumer& consumer, const Tiling& tiling, const Tile& tile,
+                                        const float (&sums)[Count]) const {
+    if (!has_map) {
+      store_warp_tile<Count / 16>(
+          shape, out, tile.row, tile.col + consumer.warp * kWarpCols, tile.work.split, sums,
+          shared_floats(consumer.buffers(consumer.warp)), tiling.rows / gemm_kernels::kPatchRows);
+      return;
     }
+    const auto store_as = [&]<class T>(T) {
+      store_lines<T>(consumer, map, tile.col + consumer.group() * kConsumerCols, tile.row, 0,
+                     tiling.rows, sums, 1, true);
+    };
+    out.element == Element::f16 ? store_as(half{}) : store_as(bfloat16{});
   }
-}
+};
 
 const Registration kRegistration(path_kernel(
     "implicit_wgmma", implicit_wgmma_refusal,
@@ -147,44 +121,38 @@ const Registration kRegistration(path_kernel(
 
 }  // namespace
 
-Plan plan_implicit_wgmma(const Conv& problem, const DeviceInfo& device,
-                         const gemm_kernels::Tiling& tiling, Start start) {
+Plan plan_implicit_wgmma(const Conv& problem, const DeviceInfo& device, const Tiling& tiling,
+                         Start start) {
   const Conv read = packed(problem);
-  const gemm_kernels::Schedule schedule = cluster_schedule(problem, tiling);
-  const gemm_kernels::SharedLayout layout = shared_layout(device, tiling);
-  const dim3 grid(tiling.cluster(), gemm_kernels::launched_clusters(schedule, device, tiling));
-  const bool store_by_tma = tma_can_store(problem) && schedule.splits == 1;
-  const auto kernel =
-      problem.types == Types::f32
-          ? std::array{implicit_wgmma<64, true>, implicit_wgmma<128, true>}.at(tiling.rows / 64 - 1)
-          : std::array{implicit_wgmma<64>, implicit_wgmma<128>, implicit_wgmma<192>,
-                       implicit_wgmma<256>}
-                .at(tiling.rows / 64 - 1);
+  const EqualShares scheduler{tiling, cluster_schedule(problem, tiling)};
+  const SharedLayout layout = shared_layout(device, tiling);
+  const int clusters = launched_clusters(scheduler.schedule.count(), device, tiling);
+  const bool store_by_tma = tma_can_store(problem) && scheduler.schedule.splits == 1;
   const auto convolve = [=](const Tensors& tensors, bool dependent, cudaStream_t stream) {
-    const Arguments args{
-        tiling,
-        layout,
-        schedule,
-        PixelOrder(Layout::chwn, ceil_div(read.c, kStepDepth), read.r, read.s),
-        packed_geometry(problem),
-        read.images().element,
-        store_by_tma,
-        tensors.out,
+    const Geometry shape = packed_geometry(problem);
+    const WindowLoader loader{
+        PixelOrder(Layout::chwn, ceil_div(read.c, kStepDepth), read.r, read.s), shape,
         make_window_map(tensors.images, read, tiling.rows / tiling.cluster_n),
         make_tensor_map(tensors.filters, Element::f16,
-                        {{read.depth(), 1, kStepDepth}, {read.k, read.depth(), tiling.cols}}),
+                        {{read.depth(), 1, kStepDepth}, {read.k, read.depth(), tiling.cols}})};
+    const ImageEpilogue epilogue{
+        shape, tensors.out, store_by_tma,
         store_by_tma
-            ? make_tensor_map(tensors.out.data, Element::f16,
-                              {{read.k, 1, 64}, {read.pixels(), read.k, kStorePixels}, {1, 0, 1}})
+            ? make_tensor_map(
+                  tensors.out.data, Element::f16,
+                  {{read.k, 1, kConsumerCols}, {read.pixels(), read.k, kStoredLines}, {1, 0, 1}})
             : CUtensorMap{}};
-    const Launch blocks{.grid = grid,
-                        .block = dim3(kWarpgroupSize * (1 + tiling.cols / 64)),
-                        .shared_bytes = layout.bytes,
-                        .cluster = dim3(grid.x),
-                        .dependent = dependent};
-    launch(kernel, blocks, stream, args);
+    const auto launch_with = [&](auto arithmetic) {
+      launch_persistent(
+          Parts<EqualShares, WindowLoader, decltype(arithmetic), ImageEpilogue>{
+              layout, scheduler, loader, arithmetic, epilogue},
+          clusters, dependent, stream);
+    };
+    if (problem.types != Types::f32)
+      return launch_with(SixteenBits{tiling.rows, read.images().element});
+    tiling.rows == 64 ? launch_with(ThreePieces<64>{}) : launch_with(ThreePieces<128>{});
   };
-  return plan_staged(problem, device, {true, schedule.splits, start}, convolve);
+  return plan_staged(problem, device, {true, scheduler.schedule.splits, start}, convolve);
 }
 
 }  // namespace tcbench::conv_kernels

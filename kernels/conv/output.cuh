@@ -28,14 +28,16 @@ __device__ void store_by_pixel(const Geometry& shape, T* out, int first_pixel, i
 }
 
 /// Stores a warp's sums: patches of 32 pixels by 16 filters, `PatchesAcross` along the pixels.
+/// Only the first `patches` count.
 template <int PatchesAcross, int Count>
 __device__ void store_warp_tile(const Geometry& shape, const gemm_kernels::Output& out,
                                 int first_pixel, int first_filter, int split,
-                                const float (&sums)[Count], float* patch) {
+                                const float (&sums)[Count], float* patch,
+                                int patches = Count / 16) {
   const int lane = threadIdx.x % kWarpSize;
   // Not unrolled, to keep the code short; the inner loop turns `current` into a constant.
 #pragma unroll 1
-  for (int current = 0; current < Count / 16; ++current) {
+  for (int current = 0; current < patches; ++current) {
     const int pixel = first_pixel + current % PatchesAcross * gemm_kernels::kPatchRows;
     const int filter = first_filter + current / PatchesAcross * gemm_kernels::kPatchCols;
     if (pixel >= shape.pixels || filter >= shape.k) continue;

@@ -15,7 +15,7 @@ Plan plan_simt_few_channels(const Conv& problem, const DeviceInfo& device, Start
 Plan plan_mma_few_channels(const Conv& problem, const DeviceInfo& device, Start start);
 Plan plan_implicit_mma(const Conv& problem, const DeviceInfo& device, Start start);
 Plan plan_implicit_wgmma(const Conv& problem, const DeviceInfo& device,
-                         const gemm_kernels::Tiling& tiling, Start start);
+                         const pipeline::Tiling& tiling, Start start);
 Plan plan_halo_wgmma(const Conv& problem, const DeviceInfo& device, Start start);
 
 /// What every kernel but `direct` and the unrolling ones asks.

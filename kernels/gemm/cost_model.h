@@ -1,33 +1,34 @@
 #pragma once
 
-// Predicts, on the host, how long each way of running a GEMM takes.
+// Ranks the ways to run a GEMM, on the host and in microseconds. A quick estimate of all the
+// candidates makes a shortlist, and the card's fitted correction orders that.
 
-#include <functional>
-#include <optional>
+#include <vector>
 
-#include "kernels/gemm/tiling.h"
+#include "kernels/gemm/correction.h"
 
 namespace tcbench::gemm_kernels {
 
-/// Every configuration of the persistent kernel that suits the problem.
-std::vector<Tiling> candidate_tilings(const Matmul& problem, const DeviceInfo& device);
-
-double predicted_microseconds(const Matmul& problem, const DeviceInfo& device,
-                              const Tiling& tiling);
-
-/// The candidate with the shortest predicted time, among those that `allowed` accepts.
-std::optional<Tiling> cheapest_tiling(const Matmul& problem, const DeviceInfo& device,
-                                      const std::function<bool(const Tiling&)>& allowed = nullptr);
-
-struct UnalignedChoice {
-  int splits;
-  double microseconds;
+struct Ranked {
+  Choice choice;
+  float microseconds;
 };
 
-/// The best number of splits for the `mma_unaligned` kernel.
-UnalignedChoice cheapest_unaligned(const Matmul& problem, const DeviceInfo& device);
+struct Search {
+  int tiles = 10;                           ///< The pipeline's tiles whose clusters are tried.
+  int choices = 24;                         ///< Of all those, the ones that are corrected.
+  bool (*allows)(const Choice&) = nullptr;  ///< It sees a tile before its cluster is chosen.
+  const Correction* correction = nullptr;   ///< In place of the card's.
+};
 
-/// Rung 1.
-double simt_microseconds(const Matmul& problem, const DeviceInfo& device);
+/// The shortlist, fastest first. It is empty only if `search` allows no candidate.
+std::vector<Ranked> ranked_choices(const Matmul& problem, const DeviceInfo& device,
+                                   const Search& search = {});
+
+/// For `mma_unaligned`, on any problem.
+int unaligned_splits(const Matmul& problem, const DeviceInfo& device);
+
+/// What `best` runs.
+Choice choose(const Matmul& problem, const DeviceInfo& device);
 
 }  // namespace tcbench::gemm_kernels

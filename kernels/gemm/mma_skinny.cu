@@ -120,15 +120,8 @@ const Registration kRegistration(MatmulKernel{
 
 }  // namespace
 
-bool suits_mma_skinny(const Matmul& problem, const DeviceInfo& device) {
-  const bool is_short = problem.a().bytes() <= 8 << 20;
-  // It does not split K across blocks, and every block reads all of B.
-  const bool has_enough_blocks =
-      problem.m >= int64_t{kRows} * device.sm_count || line_bytes(problem) <= 8192;
-  const bool streams_well =
-      line_bytes(problem) >= 4 * kWarpBytes && (problem.n <= kRows || !device.is_hopper());
-  return !supports(problem, device) && has_enough_blocks &&
-         (streams_well || (is_short && line_bytes(problem) >= kWarpBytes));
+bool takes_mma_skinny(const Matmul& problem, const DeviceInfo& device) {
+  return problem.n <= 16 && !supports(problem, device);
 }
 
 Plan plan_mma_skinny(const Matmul& problem, const DeviceInfo& device, Start start) {

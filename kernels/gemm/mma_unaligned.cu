@@ -98,7 +98,7 @@ const Registration kRegistration(MatmulKernel{
     .name = "mma_unaligned",
     .supports = needs_tensor_core_inputs,
     .plan = [](const Matmul& problem, const DeviceInfo& device) {
-      return plan_mma_unaligned(problem, device, cheapest_unaligned(problem, device).splits,
+      return plan_mma_unaligned(problem, device, unaligned_splits(problem, device),
                                 Start::in_order);
     }});
 

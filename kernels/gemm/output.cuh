@@ -46,13 +46,22 @@ inline constexpr int kPatchRows = 32;
 inline constexpr int kPatchCols = 16;
 inline constexpr int kPatchBytes = kPatchRows * kPatchCols * sizeof(float);
 
+/// The lane's number, for stores. The compiler would otherwise work out all their
+/// addresses ahead of a persistent kernel's loop, and keep them in registers that it cannot spare.
+__device__ inline int lane_here() {
+  int lane = threadIdx.x % kWarpSize;
+  asm volatile("" : "+r"(lane));
+  __builtin_assume(lane >= 0 && lane < kWarpSize);
+  return lane;
+}
+
 __device__ inline int patch_index(int row, int col) {
   return col * kPatchRows + (row ^ col % 8 * 4);
 }
 
 /// `sums` are four 16 x 8 blocks, as `mma_16x8x16` leaves them.
 __device__ inline void stage_patch(float* patch, const float* sums, float scale = 1) {
-  const int g = threadIdx.x % kWarpSize / 4, t = threadIdx.x % 4;
+  const int lane = lane_here(), g = lane / 4, t = lane % 4;
 #pragma unroll
   for (int i = 0; i < 8; ++i) {
     *reinterpret_cast<float2*>(patch + patch_index(i / 2 * 8 + 2 * t, g + i % 2 * 8)) = {
@@ -60,24 +69,43 @@ __device__ inline void stage_patch(float* patch, const float* sums, float scale 
   }
 }
 
+template <class T>
+struct alignas(4 * sizeof(T)) Four {
+  T values[4];
+};
+
 /// Stores a staged patch that lies wholly inside an aligned output, four rows a lane.
 template <class T>
 __device__ void store_whole_patch(const Output& c, int64_t first, const float* patch) {
-  struct alignas(4 * sizeof(T)) Four {
-    T values[4];
-  };
-  const int row = threadIdx.x % 8 * 4;
+  const int lane = lane_here(), row = lane % 8 * 4;
 #pragma unroll
   for (int i = 0; i < kPatchCols; i += 4) {
-    const int col = i + threadIdx.x % kWarpSize / 8;
+    const int col = i + lane / 8;
     const float4 sums = *reinterpret_cast<const float4*>(patch + patch_index(row, col));
-    *reinterpret_cast<Four*>(static_cast<T*>(c.data) + first + col * c.ld + row) = {
+    *reinterpret_cast<Four<T>*>(static_cast<T*>(c.data) + first + col * c.ld + row) = {
         {T(c.alpha * sums.x), T(c.alpha * sums.y), T(c.alpha * sums.z), T(c.alpha * sums.w)}};
   }
 }
 
 __device__ inline bool takes_whole_patches(const Output& c) {
   return c.beta == 0 && reinterpret_cast<uintptr_t>(c.data) % 16 == 0 && c.ld % 4 == 0;
+}
+
+/// Stores the first `count` of four sums, from a `row` that is a multiple of 4. `plain` is what
+/// `takes_whole_patches` says.
+__device__ inline void store_four(const Output& c, bool plain, int64_t row, int64_t col, int split,
+                                  int count, const float4& four) {
+  float sums[4] = {four.x, four.y, four.z, four.w};
+  with_output_type(c, [&]<class T>(T) {
+    const int64_t first = c.index(row, col, split);
+    if (!plain || count < 4) return store_series_as<T>(c, first, 1, count, sums);
+    *reinterpret_cast<Four<T>*>(static_cast<T*>(c.data) + first) = {
+        {T(c.alpha * four.x), T(c.alpha * four.y), T(c.alpha * four.z), T(c.alpha * four.w)}};
+  });
+}
+
+__device__ inline void add(float4& sum, const float4& part) {
+  sum = {sum.x + part.x, sum.y + part.y, sum.z + part.z, sum.w + part.w};
 }
 
 /// Stores a staged patch that starts inside the output.
@@ -88,7 +116,7 @@ __device__ inline void store_patch(const Output& c, bool plain, int64_t row, int
                      [&]<class T>(T) { store_whole_patch<T>(c, c.index(row, col, split), patch); });
     return;
   }
-  const int lane = threadIdx.x % kWarpSize;
+  const int lane = lane_here();
   float across[kPatchCols];
 #pragma unroll
   for (int i = 0; i < kPatchCols; ++i) across[i] = patch[patch_index(lane, i)];

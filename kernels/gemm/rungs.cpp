@@ -24,15 +24,28 @@ Refusal needs_hopper(const Matmul& problem, const DeviceInfo& device) {
   return refusal ? refusal : needs_tensor_core_inputs(problem, device);
 }
 
-MatmulKernel precision_kernel(const char* name, Types types) {
+MatmulKernel specialist(const char* name, const std::string& niche, const Supports& supports,
+                        Allows allows) {
+  const auto has_choice = [=](const Matmul& problem, const DeviceInfo& device) -> Refusal {
+    if (Refusal refusal = supports(problem, device)) return refusal;
+    if (!ranked_choices(problem, device, {.allows = allows}).empty()) return std::nullopt;
+    return concat("takes ", niche, " only");
+  };
+  const auto plan = [=](const Matmul& problem, const DeviceInfo& device) {
+    const Choice choice = ranked_choices(problem, device, {.allows = allows}).front().choice;
+    Plan chosen = plan_choice(problem, device, choice, Start::in_order);
+    chosen.algorithm = name_of(choice);
+    return chosen;
+  };
+  return {.op = Op::gemm, .name = name, .supports = has_choice, .plan = plan};
+}
+
+MatmulKernel precision_kernel(const char* name, Types types, Allows allows) {
   const auto supports = [=](const Matmul& problem, const DeviceInfo& device) -> Refusal {
     if (problem.types != types) return concat("takes ", info(types).name, " only");
     return persistent_refusal(problem, device);
   };
-  const auto plan = [](const Matmul& problem, const DeviceInfo& device) {
-    return plan_persistent(problem, device, *cheapest_tiling(problem, device), Start::in_order);
-  };
-  return {.op = Op::gemm, .name = name, .supports = supports, .plan = plan};
+  return specialist(name, std::string(info(types).name), supports, allows);
 }
 
 }  // namespace tcbench::gemm_kernels

@@ -13,7 +13,7 @@ constexpr int kSide = 16;  // The block is kSide x kSide threads.
 constexpr int kThreads = kSide * kSide;
 constexpr int kQuad =
     4 * kSide;  // A thread takes four neighbours from every kQuad rows or columns.
-constexpr int kDepth = 8;
+constexpr int kDepth = kSimtDepth;
 
 /// One step's share of an input, on its way from global to shared memory.
 template <class T, int Tile>
@@ -129,16 +129,12 @@ const Registration kRegistration(MatmulKernel{
 }  // namespace
 
 Plan plan_simt(const Matmul& problem, const DeviceInfo& device, Start start) {
-  const bool large =
-      std::min(problem.m, problem.n) > kQuad &&
-      ceil_div(problem.m, 2 * kQuad) * ceil_div(problem.n, 2 * kQuad) >= device.sm_count;
-  const int tile = large ? 2 * kQuad : kQuad;
+  const auto [tile, schedule] = simt_schedule(problem, device);
+  const bool large = tile == 2 * kQuad;
   const TileKernel kernel = with_any_type(problem.input(), [&]<class T>(T) -> TileKernel {
     return large ? simt_tiled<T, 2 * kQuad> : simt_tiled<T, kQuad>;
   });
-  return plan_tiles(
-      problem, device, {.start = start}, kernel,
-      filling_schedule(problem, {tile, tile, kDepth}, (large ? 1 : 4) * device.sm_count), kThreads);
+  return plan_tiles(problem, device, {.start = start}, kernel, schedule, kThreads);
 }
 
 }  // namespace tcbench::gemm_kernels

@@ -1,45 +1,71 @@
-// Rung 7: the persistent kernel, reshaped for problems that its 256 x 128 tile suits badly. Each
-// specialist is one idea; the cost model settles the rest.
+// Rung 7: the pipeline, reshaped for problems that its 256 x 128 tile suits badly. Each specialist
+// is one idea; the cost model settles the rest.
 
-#include "kernels/gemm/cost_model.h"
 #include "kernels/gemm/rungs.h"
 #include "kernels/registry.h"
+#include "utils/text.h"
 
 namespace tcbench::gemm_kernels {
 namespace {
 
-MatmulKernel specialist(const char* name, const char* niche, bool (*in_niche)(const Matmul&),
-                        bool (*allowed)(const Tiling&)) {
+template <bool (*Allowed)(const Tiling&)>
+MatmulKernel reshaped(const char* name, const char* niche, bool (*in_niche)(const Matmul&)) {
   const auto supports = [=](const Matmul& problem, const DeviceInfo& device) -> Refusal {
     if (Refusal refusal = needs_hopper(problem, device)) return refusal;
-    if (in_niche(problem) && cheapest_tiling(problem, device, allowed)) return std::nullopt;
-    return std::string("takes ") + niche + " only";
+    return in_niche(problem) ? Refusal() : concat("takes ", niche, " only");
   };
-  const auto plan = [=](const Matmul& problem, const DeviceInfo& device) {
-    return plan_persistent(problem, device, *cheapest_tiling(problem, device, allowed),
-                           Start::in_order);
-  };
-  return {.op = Op::gemm, .name = name, .supports = supports, .plan = plan};
+  return specialist(name, niche, supports, [](const Choice& choice) {
+    return choice.path == Path::wgmma && Allowed(choice.tiling);
+  });
 }
+
+bool has_few_outputs(const Matmul& problem) {
+  return problem.k >= 1024 && problem.m * problem.n <= 1 << 20;
+}
+constexpr const char* kFewOutputs = "K of 1024 or more, with at most 2^20 outputs,";
 
 // Reading A is all the work. Narrow tiles put every SM on it, and since B takes little room, the
 // ring is up to 16 stages deep.
-const Registration kSkinny(specialist(
-    "wgmma_skinny", "N from 2 to 64",
-    [](const Matmul& problem) { return problem.n >= 2 && problem.n <= 64; },
-    [](const Tiling& tiling) { return tiling.cols == 64; }));
+bool is_narrow(const Tiling& tiling) { return tiling.cols == 64 && !tiling.transposed; }
+const Registration kSkinny(reshaped<is_narrow>("wgmma_skinny", "N from 2 to 64",
+                                               [](const Matmul& problem) {
+                                                 return problem.n >= 2 && problem.n <= 64;
+                                               }));
 
 // Writing C is all the work. Shared memory goes to store buffers instead of stages, a queue hands
 // out tiles in C's order, and the stores leave L2 first so that the inputs stay.
-const Registration kSmallK(specialist(
-    "wgmma_small_k", "K up to 256", [](const Matmul& problem) { return problem.k <= kSmallDepth; },
-    [](const Tiling& tiling) { return tiling.splits == 1; }));
+bool is_whole(const Tiling& tiling) { return tiling.splits == 1 && !tiling.transposed; }
+const Registration kSmallK(reshaped<is_whole>("wgmma_small_k", "K up to 256",
+                                              [](const Matmul& problem) {
+                                                return problem.k <= kSmallDepth;
+                                              }));
+
+// Columns come in blocks of 64, so 300 tokens pay for 384. Transposed, the tokens take wgmma's
+// other side, where two tiles of 152 cover them.
+bool is_transposed(const Tiling& tiling) { return tiling.transposed; }
+const Registration kFitted(reshaped<is_transposed>("wgmma_fitted",
+                                                   "N above 64 that is no multiple of 128",
+                                                   [](const Matmul& problem) {
+                                                     return problem.n > 64 && problem.n % 128 != 0;
+                                                   }));
 
 // Too few tiles to fill the card: blocks share a tile's K, and a second kernel adds their sums.
-const Registration kSplitK(specialist(
-    "wgmma_split_k", "K of 1024 or more, with at most 2^20 outputs,",
-    [](const Matmul& problem) { return problem.k >= 1024 && problem.m * problem.n <= 1 << 20; },
-    [](const Tiling& tiling) { return tiling.splits > 1; }));
+bool has_second_kernel(const Tiling& tiling) {
+  return tiling.splits > 1 && tiling.summing == Summing::second_kernel;
+}
+const Registration kSplitK(reshaped<has_second_kernel>("wgmma_split_k", kFewOutputs,
+                                                       has_few_outputs));
+
+// The same with no second kernel: those blocks are one cluster. See cluster_sum.cuh.
+bool sums_in_cluster(const Tiling& tiling) { return tiling.summing == Summing::in_cluster; }
+const Registration kClusterK(reshaped<sums_in_cluster>("wgmma_cluster_k", kFewOutputs,
+                                                       has_few_outputs));
+
+// The last wave's tiles leave SMs idle, so all share its steps. See pipeline/stream_k.h.
+bool streams_k(const Tiling& tiling) { return tiling.summing == Summing::stream_k; }
+const Registration kStreamK(
+    reshaped<streams_k>("wgmma_stream_k", "K of 512 or more, with large tiles in 1/4 to 32 waves,",
+                        [](const Matmul& problem) { return problem.k >= 512; }));
 
 }  // namespace
 }  // namespace tcbench::gemm_kernels

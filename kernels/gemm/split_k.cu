@@ -7,10 +7,6 @@ namespace {
 constexpr int kThreads = 256;
 constexpr int kBatch = 8;  // Loads in flight.
 
-__device__ void add(float4& sum, const float4& part) {
-  sum = {sum.x + part.x, sum.y + part.y, sum.z + part.z, sum.w + part.w};
-}
-
 /// threadIdx.x picks four rows of one column, and threadIdx.y a share of the splits.
 __global__ void __launch_bounds__(kThreads)
     add_partials_kernel(Output partials, int splits, Output c) {
@@ -38,8 +34,8 @@ __global__ void __launch_bounds__(kThreads)
     if (threadIdx.y > 0) return;
     for (int y = 1; y < blockDim.y; ++y) add(sum, shares[y * blockDim.x + threadIdx.x]);
   }
-  float sums[4] = {sum.x, sum.y, sum.z, sum.w};
-  if (col < c.n) store_series(c, c.index(row, col, 0), 1, min(c.m - row, int64_t{4}), sums);
+  if (col < c.n)
+    store_four(c, takes_whole_patches(c), row, col, 0, min(c.m - row, int64_t{4}), sum);
 }
 
 }  // namespace

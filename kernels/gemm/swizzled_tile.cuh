@@ -5,22 +5,16 @@
 //
 //     lines along K:       one line for each position in M or N
 //     lines along M or N:  panels of 64 lines, one for each k; a panel covers 64 positions
-//
-// In line i, 16-byte packet p sits at place p ^ (i % 8). Eight lines' packets p thereby fall into
-// different banks, with no padding.
 
 #include "kernels/gemm/product.h"
 #include "kernels/gemm/tiling.h"
 #include "kernels/launch.cuh"
+#include "kernels/pipeline/swizzle.cuh"
 #include "kernels/ptx/mma.cuh"
 #include "kernels/ptx/packet.cuh"
 #include "kernels/ptx/shared.cuh"
 
 namespace tcbench::gemm_kernels {
-
-__device__ inline int swizzled_offset(int line, int packet) {
-  return line * kLineBytes + (packet ^ line % 8) * kPacketBytes;
-}
 
 /// One thread's packets of an input's tile, step by step along K.
 template <bool AlongK, int Extent, int Threads>

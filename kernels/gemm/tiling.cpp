@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/gemm/product.h"
-
 namespace tcbench::gemm_kernels {
 namespace {
 
@@ -38,24 +36,46 @@ Schedule filling_schedule(const Matmul& problem, const TileShape& tile, int want
   return tile_schedule(problem, tile, static_cast<int>(std::max<int64_t>(splits, 1)));
 }
 
+std::pair<int, Schedule> simt_schedule(const Matmul& problem, const DeviceInfo& device) {
+  const bool large = std::min(problem.m, problem.n) > 64 &&
+                     ceil_div(problem.m, 128) * ceil_div(problem.n, 128) >= device.sm_count;
+  const int tile = large ? 128 : 64;
+  return {tile,
+          filling_schedule(problem, {tile, tile, kSimtDepth}, (large ? 1 : 4) * device.sm_count)};
+}
+
+bool loads_a_to_registers(const Matmul& problem, const Tiling& tiling) {
+  return problem.types == Types::tf32 && tiling.transposed && !problem.trans_a &&
+         !needs_repacking(problem, problem.a());
+}
+
+RowRange row_range(const Matmul& problem, const Tiling& tiling) {
+  const TileRange range =
+      loads_a_to_registers(problem, tiling) ? kRegisterTileRange : tile_range(problem.types);
+  const bool along_k =
+      size_of(problem.input()) != 2 || (tiling.transposed ? !problem.trans_b : problem.trans_a);
+  const int step = std::max(range.step, along_k ? 0 : kRowsStepAcrossK);
+  if (tiling.cols == kWideTileCols) return {kLeastWideRows, step, range.most_wide};
+  return {step, step, range.most};
+}
+
+std::array<Input, 2> tiled_inputs(const Matmul& problem, const Tiling& tiling) {
+  auto [a, b] = inputs_of(problem);
+  if (!loads_a_to_registers(problem, tiling)) a = as_read(problem, a);
+  b = as_read(problem, b);
+  return tiling.transposed ? std::array{b, a} : std::array{a, b};
+}
+
 SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling) {
   SharedLayout layout{};
-  // A thin input is not padded to the tile. wgmma reads on into whatever follows it, which only
-  // spoils sums that are never stored.
-  const auto lines = [](int tile, int64_t extent, bool along_k, int64_t sharers) {
-    return static_cast<int>(
-        round_up(std::min<int64_t>(tile, extent), along_k ? 8 * sharers : kPanelLines));
-  };
-  const auto [a, b] = inputs_of(problem);
-  layout.a_lines = lines(tiling.rows, problem.m, as_read(problem, a).along_k, tiling.cluster_n);
-  layout.b_lines = lines(tiling.cols, problem.n, as_read(problem, b).along_k, tiling.cluster_m);
+  const auto [a, b] = tiled_inputs(problem, tiling);
+  layout.a_lines = lines_in_stage(a, tiling.rows, tiling.cluster_n);
+  layout.b_lines = lines_in_stage(b, tiling.cols, tiling.cluster_m);
 
   const Schedule schedule = cluster_schedule(problem, tiling);
-  const int clusters = launched_clusters(schedule, device, tiling);
+  const int clusters = launched_clusters(schedule.count(), device, tiling);
   const int64_t steps = ceil_div(schedule.count(), clusters) * schedule.steps_per_split;
-  const auto fixed_bytes = [&](int buffers) {
-    return SharedLayout::kBarrierBytes + tiling.cols / 16 * buffers * 2048;
-  };
+  const auto fixed_bytes = [&](int buffers) { return SharedLayout::fixed_bytes(tiling, buffers); };
   // Around 100 KB of A in flight saturate memory; more only lets the blocks drift apart.
   const int64_t wanted = std::min<int64_t>(
       steps, layout.b_lines <= 16 && layout.a_lines >= 64 ? 10 : SharedLayout::kMostStages);
@@ -66,9 +86,14 @@ SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, cons
   const bool stores_come_first = schedule.steps_per_split <= kSmallDepth / kStepDepth ||
                                  (schedule.steps_per_split <= 32 && stages_with(4) >= 6);
   const bool stages_are_short = stages_with(2) < std::min<int64_t>(wanted, 4);
-  layout.store_buffers = stores_come_first ? 4 : stages_are_short ? 1 : 2;
+  const bool sums_in_cluster = workspace_splits(tiling, schedule) < schedule.splits;
+  layout.store_buffers = sums_in_cluster ? 1 : stores_come_first ? 4 : stages_are_short ? 1 : 2;
   layout.stages = stages_with(layout.store_buffers);
   layout.bytes = fixed_bytes(layout.store_buffers) + layout.stages * layout.stage_bytes();
+  if (sums_in_cluster) {
+    const int staged = 4 * staged_pitch(tiling) * (tiling.transposed ? tiling.rows : tiling.cols);
+    layout.bytes = std::max(layout.bytes, staged + SharedLayout::kBarrierBytes);
+  }
 
   // Blocks that are set up early take whatever room there is. If two fit an SM, some SMs get two of
   // the same call and others none.
@@ -81,23 +106,12 @@ SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, cons
 
 Schedule cluster_schedule(const Matmul& problem, const Tiling& tiling) {
   const int rows = tiling.rows * tiling.cluster_m, cols = tiling.cols * tiling.cluster_n;
-  return {ceil_div(problem.m, rows),
-          ceil_div(problem.n, cols),
-          band_tiles(problem, rows),
+  return {ceil_div(tiling.transposed ? problem.n : problem.m, rows),
+          ceil_div(tiling.transposed ? problem.m : problem.n, cols),
+          tiling.transposed ? kBandRows / rows : band_tiles(problem, rows),
           steps_of(problem),
           tiling.splits,
           steps_per_group(problem.types)};
-}
-
-bool queues_tiles(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling) {
-  return steps_of(problem) <= kSmallDepth / kStepDepth && tiling.cluster() == 1 &&
-         tiling.splits == 1 && tiling.rows * tiling.cols >= 128 * 128 &&
-         cluster_schedule(problem, tiling).count() >= 6 * device.sm_count;
-}
-
-int launched_clusters(const Schedule& schedule, const DeviceInfo& device, const Tiling& tiling) {
-  const int64_t waves = ceil_div(schedule.count(), device.resident_clusters(tiling.cluster()));
-  return static_cast<int>(ceil_div(schedule.count(), waves));
 }
 
 }  // namespace tcbench::gemm_kernels

@@ -2,18 +2,12 @@
 
 // How the GEMM kernels cut up a problem. Plain functions, tested with no GPU.
 
-#include <vector>
-
-#include "kernels/gemm/schedule.h"
-#include "utils/device_info.h"
-#include "utils/matmul.h"
+#include "kernels/gemm/product.h"
+#include "kernels/pipeline/tiling.h"
 
 namespace tcbench::gemm_kernels {
 
-// See swizzled_tile.cuh.
-inline constexpr int kStepDepth = 64;  ///< In 16-bit elements.
-inline constexpr int kLineBytes = 128;
-inline constexpr int kPanelLines = 64;
+using namespace pipeline;
 
 /// Up to this K the inputs are small, and writing C is what takes the time.
 inline constexpr int kSmallDepth = 256;
@@ -24,6 +18,17 @@ struct TileShape {
 
 inline constexpr TileShape kUnalignedTile{64, 64, kStepDepth};
 inline constexpr int kUnalignedBlocksPerSm = 3;
+
+inline constexpr int kSimtDepth = 8, kThinDepth = 16;
+inline constexpr int kDirectOutputs = 512, kDirectDepth = 16;  ///< A block's, and the longest K.
+inline constexpr int kDotsWarps = 8, kDotsWarpDepth = 128;
+
+/// One step of `simt_dots`: the warps that its tile leaves over divide K.
+inline int dots_depth(const Matmul& problem, const Tiling& tiling) {
+  const int spare_warps = kDotsWarps * 16 / (tiling.rows * tiling.cols);
+  return kDotsWarpDepth *
+         static_cast<int>(std::min<int64_t>(spare_warps, ceil_div(problem.k, kDotsWarpDepth)));
+}
 
 /// The tile of `mma_pipelined`.
 struct PipelinedTile {
@@ -46,70 +51,88 @@ Schedule tile_schedule(const Matmul& problem, const TileShape& tile, int splits 
 /// Splits K where the tiles alone would leave most of `wanted_blocks` empty.
 Schedule filling_schedule(const Matmul& problem, const TileShape& tile, int wanted_blocks);
 
-inline constexpr int kTileRowsStep = 32;
-inline constexpr int kMostTileRows = 256;
-inline constexpr int kWideTileCols = 192;
+/// Rung 1's square tile, and its schedule.
+std::pair<int, Schedule> simt_schedule(const Matmul& problem, const DeviceInfo& device);
 
-/// A configuration of the persistent wgmma kernel.
-struct Tiling {
-  int rows = 256;  ///< Of C in a tile: a multiple of kTileRowsStep, up to kMostTileRows.
-  int cols = 128;  ///< 64 for each consumer warpgroup.
-  /// A cluster's blocks in M, which share B, and in N, which share A: 1, 2 or 4. Ranks run along M.
-  int cluster_m = 1, cluster_n = 1;
-  int splits = 1;
-
-  int cluster() const { return cluster_m * cluster_n; }
-  TCBENCH_HOST_DEVICE int place_m(int rank) const { return rank & (cluster_m - 1); }
-  TCBENCH_HOST_DEVICE int place_n(int rank) const { return rank >> (cluster_m >> 1); }
+/// The rows that the pipeline's tiles may have with one kind of arithmetic.
+struct TileRange {
+  int step;        ///< They are multiples of this.
+  int most_small;  ///< Up to here, two blocks fit an SM.
+  int most_wide;   ///< With three consumers, which have fewer registers each; 0 for no such tile.
+  int most = kMostTileRows;
 };
 
-/// Whether the persistent kernel is compiled with such tiles. The 16-bit one has them all.
-constexpr bool has_tile_rows(Types types, int rows) {
-  if (types == Types::f32) return rows == 64 || rows == 128;  // It holds three sums an output.
-  if (types == Types::e4m3_bf16) return rows == 32 || rows == 64 || rows == 128 || rows == 256;
-  return types == Types::tf32 || types == Types::f16_acc16
-             ? rows == 64 || rows == 128 || rows == 256
-             : true;
+inline constexpr int kLeastWideRows = 32;
+/// Where the rows' input does not lie along K. It is loaded in panels of 64, so finer steps gain
+/// little.
+inline constexpr int kRowsStepAcrossK = 16;
+
+TCBENCH_HOST_DEVICE constexpr TileRange tile_range(Types types) {
+  if (types == Types::f32) return {64, 0, 0, 128};      // It holds three sums an output.
+  if (types == Types::e4m3_bf16) return {16, 32, 112};  // It holds two.
+  if (types == Types::f16_acc16) return {32, 32, 0};
+  return {kTileRowsStep, 64, 200};
 }
 
-/// The same for a whole tile. A wide one's three consumers have fewer registers each.
-constexpr bool has_tile(Types types, int rows, int cols) {
-  if (cols < kWideTileCols) return has_tile_rows(types, rows);
-  return size_of(info(types).input) == 2 && types != Types::f16_acc16 && rows >= 96 && rows <= 192;
+/// tf32 cannot be read across K from shared memory, but an input that gives the columns can come
+/// through registers, with no transposing copy.
+bool loads_a_to_registers(const Matmul& problem, const Tiling& tiling);
+inline constexpr TileRange kRegisterTileRange{64, 0, 0};
+
+/// The rows that the pipeline has for the problem, with the tiling's columns and orientation.
+struct RowRange {
+  int least, step, most;
+};
+RowRange row_range(const Matmul& problem, const Tiling& tiling);
+
+inline bool has_tile(const Matmul& problem, const Tiling& tiling) {
+  const RowRange range = row_range(problem, tiling);
+  return tiling.rows >= range.least && tiling.rows <= range.most && tiling.rows % range.step == 0;
 }
 
-/// The persistent kernel's steps along the whole of K. Each takes 128 bytes of every line.
+/// The inputs that give the tiles' rows and columns, as the pipeline reads them.
+std::array<Input, 2> tiled_inputs(const Matmul& problem, const Tiling& tiling);
+
+/// The pipeline's steps along the whole of K. Each takes 128 bytes of every line.
 int64_t steps_of(const Matmul& problem);
 /// The steps that belong together: a group's three pieces.
 constexpr int steps_per_group(Types types) { return types == Types::f32 ? kPieces : 1; }
 
-/// Where a Tiling puts things in shared memory.
-struct SharedLayout {
-  static constexpr int kMostStages = 16;
-  /// At the end: two barriers for each stage, and a ring of as many tile numbers.
-  static constexpr int kBarrierBytes = 2 * kMostStages * (8 + 4);
-  int a_lines, b_lines;  ///< In a stage.
-  int stages;
-  int store_buffers;  ///< For each consumer warp: 1, 2 or 4.
-  int bytes;
+/// The lines that a stage holds of an input. A thin input is not padded to the tile: wgmma reads on
+/// into whatever follows it, which only spoils sums that are never stored.
+inline int lines_in_stage(const Input& input, int tile, int sharers) {
+  const int multiple = input.along_k ? 8 * sharers : kPanelLines;
+  return (static_cast<int>(std::min<int64_t>(tile, input.extent)) + multiple - 1) & -multiple;
+}
 
-  TCBENCH_HOST_DEVICE int stage_bytes() const { return (a_lines + b_lines) * kLineBytes; }
-  TCBENCH_HOST_DEVICE bool has_small_steps() const { return a_lines + b_lines < 160; }
-  TCBENCH_HOST_DEVICE bool has_middling_steps() const {
-    return !has_small_steps() && a_lines + b_lines < 256;
-  }
-};
+/// For `Summing::in_cluster`: the floats from one staged column of C to the next, such that a
+/// warp's stores meet every bank once.
+inline int staged_pitch(const Tiling& tiling) {
+  return tiling.transposed ? tiling.cols + 4 : tiling.rows | 8;
+}
 
 SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling);
 
 /// In units of a cluster's tiles.
 Schedule cluster_schedule(const Matmul& problem, const Tiling& tiling);
 
-/// Whether the blocks take their tiles from a queue, which pays where writing C is the work.
-bool queues_tiles(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling);
+/// The matrices of partial sums that a second kernel adds; 1 for none.
+inline int workspace_splits(const Tiling& tiling, const Schedule& schedule) {
+  return tiling.summing == Summing::second_kernel ? schedule.splits : 1;
+}
 
-/// The clusters that a launch has: the fewest that need no more waves than a full card would.
-/// An idle SM leaves its share of the power to the others.
-int launched_clusters(const Schedule& schedule, const DeviceInfo& device, const Tiling& tiling);
+/// Whether the blocks take their tiles from a queue, which pays where writing C is the work.
+/// `steps` and `tiles` are the problem's.
+inline bool queues_tiles(int64_t steps, int64_t tiles, const DeviceInfo& device,
+                         const Tiling& tiling) {
+  return steps <= kSmallDepth / kStepDepth && tiling.cluster() == 1 && tiling.splits == 1 &&
+         tiling.summing == Summing::second_kernel && !tiling.transposed &&
+         tiling.rows * tiling.cols >= 128 * 128 && tiles >= int64_t{6} * device.sm_count;
+}
+
+inline bool queues_tiles(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling) {
+  const Schedule schedule = cluster_schedule(problem, tiling);
+  return queues_tiles(schedule.steps, schedule.count(), device, tiling);
+}
 
 }  // namespace tcbench::gemm_kernels

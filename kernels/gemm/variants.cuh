@@ -3,8 +3,8 @@
 #include <type_traits>
 
 #include "kernels/gemm/product.h"
-#include "kernels/gemm/schedule.h"
 #include "kernels/launch.cuh"
+#include "kernels/pipeline/schedule.h"
 #include "utils/element.h"
 
 namespace tcbench::gemm_kernels {

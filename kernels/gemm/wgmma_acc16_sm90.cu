@@ -1,27 +1,37 @@
 // f16_acc16: rung 6 with fp16 sums. On Hopper they are no faster; it shows what they lose.
 
+#include "kernels/gemm/on_pipeline.cuh"
 #include "kernels/gemm/rungs.h"
-#include "kernels/gemm/wgmma_persistent.cuh"
 #include "kernels/registry.h"
 
 namespace tcbench::gemm_kernels {
 namespace {
 
-struct HalfSums {
+template <int LeastRows, int MostRows, int MostCols>
+struct HalfSums : AnyRows<LeastRows, MostRows, MostCols> {
   static constexpr int kDepth = kStepDepth;
-  template <int Rows>
-  static constexpr int kRegisters = Rows / 2 + 16;  // Some of the pairs outlive the first sums.
+  static constexpr int kRegisters = MostRows / 2 + 16;  // Some of the pairs outlive the first sums.
+  bool a_along_k, b_along_k;
 
-  template <int Count>
-  __device__ static void sum(const PersistentArguments& args, Ring& ring, const Work& work,
-                             uint32_t a_offset, uint32_t b_offset, float (&sums)[Count]) {
-    HalfPair pairs[Count / 2] = {};  // Left undefined, they would stay live during the store.
-    with_step_product<half>(args.a.along_k, args.b.along_k, [&](auto multiply) {
-      sum_steps(ring, work.steps, a_offset, b_offset, multiply, pairs);
-    });
+  HalfSums(const PipelinePlan& plan, const Product& product)
+      : AnyRows<LeastRows, MostRows, MostCols>(plan, product),
+        a_along_k(product.a.along_k),
+        b_along_k(product.b.along_k) {}
+
+  __device__ __forceinline__ void sum(Consumer& consumer, const Work& work,
+                                      float (&sums)[MostRows / 2]) const {
+    this->template with_own_sums<tile_range(Types::f16_acc16).step>(
+        sums, [&]<int Count>(float(&own)[Count]) TCBENCH_INLINE {
+          HalfPair pairs[Count / 2] = {};
+          pin_registers(pairs);
+          with_step_product<half>(a_along_k, b_along_k, [&](auto multiply) TCBENCH_INLINE {
+            sum_steps(consumer, work.steps, multiply, pairs);
+          });
+          pin_registers(pairs);
 #pragma unroll
-    for (int i = 0; i < Count; ++i)
-      sums[i] = __half2float(__ushort_as_half(pairs[i / 2] >> (i % 2 * 16)));
+          for (int i = 0; i < Count; ++i)
+            own[i] = __half2float(__ushort_as_half(pairs[i / 2] >> (i % 2 * 16)));
+        });
   }
 };
 
@@ -29,8 +39,8 @@ const Registration kRegistration(precision_kernel("wgmma_acc16", Types::f16_acc1
 
 }  // namespace
 
-PersistentKernel acc16_kernel(int rows) {
-  return kernel_with_rows<HalfSums, Types::f16_acc16>(rows);
+Multiply multiply_acc16(const PipelinePlan& plan) {
+  return plan.multiply_in_any_tile<Types::f16_acc16, HalfSums, MatrixEpilogue<half>>();
 }
 
 }  // namespace tcbench::gemm_kernels

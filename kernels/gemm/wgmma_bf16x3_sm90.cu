@@ -1,28 +1,30 @@
 // f32 on tensor cores: rung 6 on inputs that `restage` has split into three bf16 pieces. Its error
 // is meant to be no larger than cublasSgemm's.
 
+#include "kernels/gemm/on_pipeline.cuh"
 #include "kernels/gemm/rungs.h"
-#include "kernels/gemm/sum_pieces.cuh"
-#include "kernels/gemm/wgmma_persistent.cuh"
+#include "kernels/pipeline/sum_pieces.cuh"
 #include "kernels/registry.h"
 
 namespace tcbench::gemm_kernels {
 namespace {
 
-template <bool Compensated>
+template <int Rows, bool Compensated>
 struct ThreePieces {
-  static constexpr int kDepth = kStepDepth;
-  template <int Rows>
+  static constexpr int kDepth = kStepDepth, kMostRows = Rows, kMostCols = 128;
   static constexpr int kRegisters = 3 * Rows / 2;
+  int depth;
 
-  template <int Count>
-  __device__ static void sum(const PersistentArguments& args, Ring& ring, const Work& work,
-                             uint32_t a_offset, uint32_t b_offset, float (&sums)[Count]) {
+  ThreePieces(const PipelinePlan& plan, const Product& /*product*/)
+      : depth(static_cast<int>(plan.problem.k)) {}
+
+  __device__ __forceinline__ void sum(Consumer& consumer, const Work& work,
+                                      float (&sums)[Rows / 2]) const {
     // Over a longer K, fp32's own additions lose more than emptying half as often does.
     constexpr int kMostShortGroups = 4;
-    PieceSums<Count, Compensated> pieces(ring, a_offset, b_offset, sums);
+    PieceSums<Rows / 2, Compensated> pieces(consumer);
     const int groups = work.steps / kPieces;
-    const int last_depth = args.depth - (work.first_step / kPieces + groups - 1) * kStepDepth;
+    const int last_depth = depth - (work.first_step / kPieces + groups - 1) * kStepDepth;
     const int last_slices = min((last_depth - 1) / pieces.kSliceDepth + 1, pieces.kSlices);
     if (groups == 1 && (Compensated || last_slices < 4)) {
       pieces.add_only_group(last_slices);
@@ -33,7 +35,7 @@ struct ThreePieces {
       if (last_slices == 3) pieces.template add_short_group<3>();
       if (last_slices < 3) pieces.template add_short_group<2>();
     }
-    pieces.finish();
+    pieces.finish(sums);
   }
 };
 
@@ -47,9 +49,11 @@ const Registration kRegistration(precision_kernel("wgmma_bf16x3", Types::f32));
 
 }  // namespace
 
-PersistentKernel bf16x3_kernel(const Matmul& problem, int rows) {
-  if (rows == 128 && !needs_compensation(problem)) return wgmma_persistent<ThreePieces<false>, 128>;
-  return kernel_with_rows<ThreePieces<true>, Types::f32>(rows);
+Multiply multiply_bf16x3(const PipelinePlan& plan) {
+  using Epilogue = MatrixEpilogue<float>;
+  if (plan.tiling.rows == 64) return plan.multiply<ThreePieces<64, true>, Epilogue>();
+  return needs_compensation(plan.problem) ? plan.multiply<ThreePieces<128, true>, Epilogue>()
+                                          : plan.multiply<ThreePieces<128, false>, Epilogue>();
 }
 
 }  // namespace tcbench::gemm_kernels

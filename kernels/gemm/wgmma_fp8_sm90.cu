@@ -2,45 +2,48 @@
 // so each step starts from 0, and CUDA cores add its result to fp32 sums. While one consumer adds,
 // the other multiplies.
 
+#include "kernels/gemm/on_pipeline.cuh"
 #include "kernels/gemm/rungs.h"
-#include "kernels/gemm/wgmma_persistent.cuh"
 #include "kernels/registry.h"
 
 namespace tcbench::gemm_kernels {
 namespace {
 
-struct PromotedFp8 {
-  static constexpr int kDepth = kLineBytes;
-  /// There are no registers for a whole second set of sums, so a tall tile goes in two parts.
-  static constexpr int kPartRows = 128;
-  template <int Rows>
-  static constexpr int kRegisters = Rows / 2 + (Rows < kPartRows ? Rows : kPartRows) / 2;
+template <int LeastRows, int MostRows, int MostCols>
+struct PromotedFp8 : AnyRows<LeastRows, MostRows, MostCols> {
+  static constexpr int kDepth = kLineBytes, kRegisters = MostRows;
+  Scales scales;
 
-  template <int Count>
-  __device__ static void sum(const PersistentArguments& args, Ring& ring, const Work& work,
-                             uint32_t a_offset, uint32_t b_offset, float (&sums)[Count]) {
-    constexpr int kPart = Count < kPartRows / 2 ? Count : kPartRows / 2;
+  PromotedFp8(const PipelinePlan& plan, const Product& product)
+      : AnyRows<LeastRows, MostRows, MostCols>(plan, product), scales(product.scales) {}
+
+  __device__ __forceinline__ void sum(Consumer& consumer, const Work& work,
+                                      float (&sums)[MostRows / 2]) const {
+    Ring& ring = consumer.ring;
     ring.full(ring.stage).wait(ring.parity);  // Now the previous kernel has finished.
-    const float scale = args.scales.product();
-#pragma unroll
-    for (float& sum : sums) sum = 0;
+    const float scale = scales.product();
+    this->template with_own_sums<tile_range(Types::e4m3_bf16).step>(
+        sums, [&]<int Count>(float(&own)[Count]) TCBENCH_INLINE {
+          // There are no registers for a whole second set of a tall tile's sums, so it goes in
+          // halves.
+          constexpr int kPart = Count <= 88 ? Count : Count / 2;
 #pragma unroll 1
-    for (int step = 0; step < work.steps; ++step) {
-      const uint32_t tiles = ring.tiles(ring.stage);
-      ring.full(ring.stage).wait(ring.parity);
+          for (int step = 0; step < work.steps; ++step) {
+            ring.full(ring.stage).wait(ring.parity);
 #pragma unroll
-      for (int first = 0; first < Count; first += kPart) {
-        float part[kPart];
-        StepProduct<float8, true, true>{}(part, tiles + a_offset + 2 * first * kLineBytes,
-                                          tiles + b_offset, false);
-        wgmma_wait<0>();
-        pin_registers(part);
-        if (first + kPart == Count) ring.release(ring.stage);
+            for (int first = 0; first < Count; first += kPart) {
+              float part[kPart];
+              StepProduct<float8, true, true>{}(part, consumer.a_tile() + 2 * first * kLineBytes,
+                                                consumer.b_tile(), false);
+              wgmma_wait<0>();
+              pin_registers(part);
+              if (first + kPart == Count) ring.release(ring.stage);
 #pragma unroll
-        for (int i = 0; i < kPart; ++i) sums[first + i] += part[i];
-      }
-      ring.advance();
-    }
+              for (int i = 0; i < kPart; ++i) own[first + i] += part[i];
+            }
+            ring.advance();
+          }
+        });
 #pragma unroll
     for (float& sum : sums) sum *= scale;
   }
@@ -50,8 +53,8 @@ const Registration kRegistration(precision_kernel("wgmma_fp8", Types::e4m3_bf16)
 
 }  // namespace
 
-PersistentKernel fp8_kernel(int rows) {
-  return kernel_with_rows<PromotedFp8, Types::e4m3_bf16>(rows);
+Multiply multiply_fp8(const PipelinePlan& plan) {
+  return plan.multiply_in_any_tile<Types::e4m3_bf16, PromotedFp8, MatrixEpilogue<bfloat16>>();
 }
 
 }  // namespace tcbench::gemm_kernels

@@ -1,41 +1,46 @@
 // tf32 where A does not lie along K, with no transposing copy. wgmma can take its narrow operand
-// from registers, which threads may load in any order. So A and B swap roles: a consumer holds 64
-// rows of A in registers, and multiplies them by up to 256 columns of B.
+// from registers, which threads may load in any order. So the tiles are transposed: a consumer
+// holds 64 rows of A in registers, and multiplies them by up to 256 columns of B.
 
-#include "kernels/gemm/cost_model.h"
+#include "kernels/gemm/on_pipeline.cuh"
 #include "kernels/gemm/rungs.h"
-#include "kernels/gemm/wgmma_persistent.cuh"
 #include "kernels/registry.h"
 
 namespace tcbench::gemm_kernels {
 namespace {
 
-struct RegisterTf32 {
-  static constexpr int kDepth = kLineBytes / sizeof(float);
-  template <int Rows>
-  static constexpr int kRegisters = Rows / 2 + 16;
+constexpr int kPanelRows = kLineBytes / sizeof(float);
 
-  /// A lane's two rows are neighbours. Two warps share a panel of 32 rows, in such an order that a
-  /// load meets every bank once and a store fills whole sectors.
-  __device__ static int row_in_panel() {
-    const int g = threadIdx.x % kWarpSize / 4;
-    return g % 2 * 2 + g / 4 * 4 + threadIdx.x / kWarpSize % 2 * 8 + g / 2 % 2 * 16;
+/// A lane's two rows are neighbours. Two warps share a panel of 32 rows, in such an order that a
+/// load meets every bank once and a store fills whole sectors.
+__device__ int row_in_panel() {
+  const int g = threadIdx.x % kWarpSize / 4;
+  return g % 2 * 2 + g / 4 * 4 + threadIdx.x / kWarpSize % 2 * 8 + g / 2 % 2 * 16;
+}
+
+struct RegisterTf32 : AnyRows<kRegisterTileRange.step, kMostTileRows, 128> {
+  static constexpr int kDepth = kPanelRows, kRegisters = kMostRows / 2 + 16;
+  using AnyRows::AnyRows;
+
+  __device__ __forceinline__ void sum(Consumer& consumer, const Work& work,
+                                      float (&sums)[kMostRows / 2]) const {
+    with_own_sums<kRegisterTileRange.step>(
+        sums, [&](auto& own) TCBENCH_INLINE { add_steps(consumer, work.steps, own); });
   }
 
   template <int Count>
-  __device__ static void sum(const PersistentArguments& /*args*/, Ring& ring, const Work& work,
-                             uint32_t wide_offset, uint32_t narrow_offset, float (&sums)[Count]) {
+  __device__ __forceinline__ static void add_steps(Consumer& consumer, int steps,
+                                                   float (&sums)[Count]) {
+    Ring& ring = consumer.ring;
     const int row = row_in_panel(), t = threadIdx.x % 4;
-    const uint32_t panel =
-        narrow_offset + threadIdx.x / kWarpSize % 4 / 2 * kDepth * kLineBytes + row % 4 * 4;
+    const uint32_t panel = consumer.warp % 4 / 2 * kDepth * kLineBytes + row % 4 * 4;
     const uint32_t offsets[2] = {panel + swizzled_offset(t, row / 4),
                                  panel + swizzled_offset(t + 4, row / 4)};
-    define_registers(sums);
     int previous = 0;
 #pragma unroll 1
-    for (int step = 0; step < work.steps; ++step) {
-      const uint32_t tiles = ring.tiles(ring.stage);
-      const uint64_t wide = wgmma_descriptor(tiles + wide_offset);
+    for (int step = 0; step < steps; ++step) {
+      const uint32_t narrow = consumer.b_tile();
+      const uint64_t wide = wgmma_descriptor(consumer.a_tile());
       ring.full(ring.stage).wait(ring.parity);
       // One half's registers are loaded while the other's are multiplied.
       uint32_t fragments[4][4];
@@ -46,13 +51,13 @@ struct RegisterTf32 {
           const int slice = first + i / 2;
           asm volatile("ld.shared.v2.b32 {%0, %1}, [%2];"
                        : "=r"(fragments[slice][i % 2 * 2]), "=r"(fragments[slice][i % 2 * 2 + 1])
-                       : "r"(tiles + offsets[i % 2] + slice * 8 * kLineBytes)
+                       : "r"(narrow + offsets[i % 2] + slice * 8 * kLineBytes)
                        : "memory");
         }
         wgmma_fence();
 #pragma unroll
         for (int slice = first; slice < first + 2; ++slice)
-          wgmma_tf32(sums, fragments[slice], wide + 2 * slice, step > 0 || slice > 0);
+          wgmma_tf32(sums, fragments[slice], wide + 2 * slice, true);
         wgmma_commit();
         wgmma_wait<1>();
         if (first == 0 && step > 0) ring.release(previous);
@@ -64,13 +69,26 @@ struct RegisterTf32 {
     pin_registers(sums);
     ring.release(previous);
   }
+};
 
-  /// Straight from registers. `warp_row` is where the warp's 16 rows would be in the usual order.
+/// Stores straight from registers.
+struct RegisterEpilogue {
+  Output c;
+
+  RegisterEpilogue(const Output& output, const Tiling& /*tiling*/, const Schedule& /*schedule*/,
+                   bool /*streams*/)
+      : c(output) {}
+
+  __device__ void prefetch() const {}
+  __device__ void attend() const {}
+
   template <int Count>
-  __device__ static void store(const Output& c, const float (&sums)[Count], int tile_col,
-                               int warp_row, int split) {
-    const int row = warp_row - threadIdx.x / kWarpSize % 2 * kPatchCols + row_in_panel();
-    const int col = tile_col + threadIdx.x % 4 * 2, cols = row < c.m ? c.n - col : 0;
+  __device__ void store(const Consumer& consumer, const Tiling& tiling, const Tile& tile,
+                        const float (&sums)[Count]) const {
+    const int row = tile.col + consumer.warp / 2 * kPanelRows + row_in_panel(),
+              split = tile.work.split;
+    const int col = tile.row + threadIdx.x % 4 * 2;
+    const int cols = row < c.m ? min(tile.row + tiling.rows, static_cast<int>(c.n)) - col : 0;
     const int64_t first = c.index(row, col, split);
     const bool has_pair = row + 1 < c.m;
     if (c.beta == 0 && has_pair && (reinterpret_cast<uintptr_t>(c.data) | c.ld * 4) % 8 == 0) {
@@ -95,50 +113,21 @@ struct RegisterTf32 {
   }
 };
 
-/// The 16-bit problem that has the same tiles and steps, and is wide enough for the narrowest tile.
-Matmul swapped(const Matmul& problem) {
-  Matmul result = gemm_problem(Types::bf16_f32, "tt", std::max<int64_t>(problem.n, 33), problem.m,
-                               2 * problem.k);
-  result.lda = round_up(result.lda, kPanelLines);
-  result.ldb = round_up(result.ldb, kPanelLines);
-  return result;
+Refusal supports(const Matmul& problem, const DeviceInfo& device) {
+  if (!loads_a_to_registers(problem, {.transposed = true}) || problem.k <= kSmallDepth)
+    return "takes tf32 with an aligned A that is not transposed, and K above 256, only";
+  return persistent_refusal(problem, device);
 }
 
-const Registration kRegistration(MatmulKernel{
-    .op = Op::gemm,
-    .name = "wgmma_tf32_registers",
-    .supports = tf32_registers_refusal,
-    .plan = [](const Matmul& problem, const DeviceInfo& device) {
-      return plan_tf32_registers(problem, device, Start::in_order);
-    }});
+const Registration kRegistration(specialist("wgmma_tf32_registers", "tf32", supports,
+                                            [](const Choice& choice) {
+                                              return choice.tiling.transposed;
+                                            }));
 
 }  // namespace
 
-Refusal tf32_registers_refusal(const Matmul& problem, const DeviceInfo& device) {
-  // Its store does not overlap the next tile, which only a long K makes up for.
-  if (problem.types != Types::tf32 || problem.trans_a || problem.k <= kSmallDepth ||
-      needs_repacking(problem, problem.a()))
-    return "takes tf32 with an aligned A that is not transposed, and K above 256, only";
-  return persistent_refusal(swapped(problem), device);
-}
-
-Plan plan_tf32_registers(const Matmul& problem, const DeviceInfo& device, Start start) {
-  const Matmul tiled = swapped(problem);
-  const Tiling tiling =
-      cheapest_tiling(tiled, device, [](const Tiling& candidate) {
-        return has_tile(Types::tf32, candidate.rows, candidate.cols) && candidate.cluster() <= 2;
-      }).value();
-  const Multiply launch = persistent_launch(
-      tiled, device, tiling, kernel_with_rows<RegisterTf32, Types::tf32>(tiling.rows));
-  const Needs needs{.aligned_inputs = true,
-                    .splits = cluster_schedule(tiled, tiling).splits,
-                    .start = start,
-                    .takes_a_as_stored = true};
-  return plan_product(problem, device, needs,
-                      [=](Product product, bool dependent, cudaStream_t stream) {
-                        std::swap(product.a, product.b);
-                        launch(product, dependent, stream);
-                      });
+Multiply multiply_tf32_from_registers(const PipelinePlan& plan) {
+  return plan.multiply<RegisterTf32, RegisterEpilogue>();
 }
 
 }  // namespace tcbench::gemm_kernels

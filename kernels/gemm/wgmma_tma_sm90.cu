@@ -4,7 +4,10 @@
 
 #include "kernels/gemm/output.cuh"
 #include "kernels/gemm/rungs.h"
-#include "kernels/gemm/wgmma_tile.cuh"
+#include "kernels/gemm/tile_loader.cuh"
+#include "kernels/pipeline/step_product.cuh"
+#include "kernels/pipeline/swizzle.cuh"
+#include "kernels/ptx/shared.cuh"
 #include "kernels/registry.h"
 
 namespace tcbench::gemm_kernels {

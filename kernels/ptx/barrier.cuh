@@ -73,4 +73,22 @@ __device__ inline void cluster_barrier() {
   asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }
 
+/// The same, after which each sees what the others have written to shared memory.
+__device__ inline void ordering_cluster_barrier() {
+  asm volatile("barrier.cluster.arrive.release; barrier.cluster.wait.acquire;" ::: "memory");
+}
+
+/// Reads 16 bytes of the shared memory of the cluster's block `rank`; zeros unless `wanted`.
+__device__ inline float4 load_from_block(bool wanted, int rank, uint32_t address) {
+  float4 value{};
+  asm volatile(
+      "{ .reg .pred p; .reg .b32 twin; setp.ne.b32 p, %6, 0; @p mapa.shared::cluster.u32 twin, %4, "
+      "%5;"
+      "@p ld.shared::cluster.v4.f32 {%0, %1, %2, %3}, [twin]; }"
+      : "+f"(value.x), "+f"(value.y), "+f"(value.z), "+f"(value.w)
+      : "r"(address), "r"(rank), "r"(int{wanted})
+      : "memory");
+  return value;
+}
+
 }  // namespace tcbench

@@ -30,6 +30,18 @@ __device__ inline void copy_async_if(bool wanted, uint32_t target, const void* s
 #endif
 }
 
+/// Starts a copy of one float, or of a zero unless `wanted`. Before sm_80 it is done at once.
+__device__ inline void copy_float_async(bool wanted, float* target, const float* source) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile(
+      "cp.async.ca.shared.global.L2::128B [%0], [%1], 4, %2;" ::"r"(shared_address(target)),
+      "l"(source), "r"(wanted ? 4 : 0)
+      : "memory");
+#else
+  *target = wanted ? *source : 0;
+#endif
+}
+
 __device__ inline void commit_copies() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.commit_group;" ::: "memory");

@@ -115,6 +115,11 @@ __device__ inline void tma_store(const CUtensorMap& map, int x, int y, int z, ui
 #undef TCBENCH_STORE
 }
 
+/// A group with no store, for a turn that `wait_for_store_sources` must count all the same.
+__device__ inline void skip_tma_store() {
+  asm volatile("cp.async.bulk.commit_group;" ::: "memory");
+}
+
 /// Waits until at most `Pending` of this thread's stores still need their shared memory.
 template <int Pending>
 __device__ void wait_for_store_sources() {

@@ -4,6 +4,7 @@
 
 #include <type_traits>
 
+#include "kernels/ptx/wgmma_operands.cuh"
 #include "utils/element.h"
 
 namespace tcbench {
@@ -65,37 +66,7 @@ __device__ inline void fence_async_proxy() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-// Inline PTX needs every accumulator spelled out, once as text and once as an operand.
 // clang-format off
-#define TCBENCH_TEXT_16 \
-  "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
-#define TCBENCH_TEXT_32 TCBENCH_TEXT_16 \
-  ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
-#define TCBENCH_TEXT_48 TCBENCH_TEXT_32 \
-  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
-#define TCBENCH_TEXT_64 TCBENCH_TEXT_48 \
-  ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define TCBENCH_TEXT_80 TCBENCH_TEXT_64 \
-  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79"
-#define TCBENCH_TEXT_96 TCBENCH_TEXT_80 \
-  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
-#define TCBENCH_TEXT_112 TCBENCH_TEXT_96 \
-  ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111"
-#define TCBENCH_TEXT_128 TCBENCH_TEXT_112 \
-  ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126," \
-  " %127"
-#define TCBENCH_FOUR(C, i) C(sums[i]), C(sums[i + 1]), C(sums[i + 2]), C(sums[i + 3])
-#define TCBENCH_SIXTEEN(C, i) \
-  TCBENCH_FOUR(C, i), TCBENCH_FOUR(C, i + 4), TCBENCH_FOUR(C, i + 8), TCBENCH_FOUR(C, i + 12)
-#define TCBENCH_SUMS_16(C) TCBENCH_SIXTEEN(C, 0)
-#define TCBENCH_SUMS_32(C) TCBENCH_SUMS_16(C), TCBENCH_SIXTEEN(C, 16)
-#define TCBENCH_SUMS_48(C) TCBENCH_SUMS_32(C), TCBENCH_SIXTEEN(C, 32)
-#define TCBENCH_SUMS_64(C) TCBENCH_SUMS_48(C), TCBENCH_SIXTEEN(C, 48)
-#define TCBENCH_SUMS_80(C) TCBENCH_SUMS_64(C), TCBENCH_SIXTEEN(C, 64)
-#define TCBENCH_SUMS_96(C) TCBENCH_SUMS_80(C), TCBENCH_SIXTEEN(C, 80)
-#define TCBENCH_SUMS_112(C) TCBENCH_SUMS_96(C), TCBENCH_SIXTEEN(C, 96)
-#define TCBENCH_SUMS_128(C) TCBENCH_SUMS_112(C), TCBENCH_SIXTEEN(C, 112)
-
 #define TCBENCH_WGMMA_AS(SHAPE, TYPES, C, FLIPS, COUNT, A, B, KEEP)                          \
   asm volatile("{ .reg .pred keep; setp.ne.b32 keep, %" #KEEP ", 0;"                         \
                "wgmma.mma_async.sync.aligned.m64n" SHAPE TYPES " {" TCBENCH_TEXT_##COUNT "}" \
@@ -103,22 +74,21 @@ __device__ inline void fence_async_proxy() {
                : TCBENCH_SUMS_##COUNT(C)                                                     \
                : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{!AlongKA}), "n"(int{!AlongKB}))
 
-// N is the width with one sum a register, and TWICE that with two. The rest number the operands.
-#define TCBENCH_WGMMA(N, TWICE, COUNT, A, B, KEEP, FLIP_A, FLIP_B)                            \
+#define TCBENCH_WGMMA(N, TWICE, COUNT, B, KEEP, FLIP_A, FLIP_B, UNUSED)                       \
   if constexpr (Count == COUNT) {                                                             \
     if constexpr (std::is_same_v<Sum, HalfPair>) {                                            \
       TCBENCH_WGMMA_AS(#TWICE "k16", ".f16.f16.f16", "+r", ", %" #FLIP_A ", %" #FLIP_B,       \
-                       COUNT, A, B, KEEP);                                                    \
+                       COUNT, COUNT, B, KEEP);                                                \
     } else if constexpr (std::is_same_v<T, half>) {                                           \
       TCBENCH_WGMMA_AS(#N "k16", ".f32.f16.f16", "+f", ", %" #FLIP_A ", %" #FLIP_B,           \
-                       COUNT, A, B, KEEP);                                                    \
+                       COUNT, COUNT, B, KEEP);                                                \
     } else if constexpr (std::is_same_v<T, bfloat16>) {                                       \
       TCBENCH_WGMMA_AS(#N "k16", ".f32.bf16.bf16", "+f", ", %" #FLIP_A ", %" #FLIP_B,         \
-                       COUNT, A, B, KEEP);                                                    \
+                       COUNT, COUNT, B, KEEP);                                                \
     } else if constexpr (std::is_same_v<T, float>) {                                          \
-      TCBENCH_WGMMA_AS(#N "k8", ".f32.tf32.tf32", "+f", "", COUNT, A, B, KEEP);               \
+      TCBENCH_WGMMA_AS(#N "k8", ".f32.tf32.tf32", "+f", "", COUNT, COUNT, B, KEEP);           \
     } else {                                                                                  \
-      TCBENCH_WGMMA_AS(#N "k32", ".f32.e4m3.e4m3", "+f", "", COUNT, A, B, KEEP);              \
+      TCBENCH_WGMMA_AS(#N "k32", ".f32.e4m3.e4m3", "+f", "", COUNT, COUNT, B, KEEP);          \
     }                                                                                         \
   }
 
@@ -128,23 +98,17 @@ __device__ inline void fence_async_proxy() {
 /// out as in `mma_16x8x16`.
 template <class T, bool AlongKA, bool AlongKB, class Sum, int Count>
 __device__ void wgmma(Sum (&sums)[Count], uint64_t a, uint64_t b, bool accumulate) {
-  static_assert(Count % 16 == 0 && Count <= 128);
+  static_assert(Count % 4 == 0 && Count <= 128);
   static_assert(sizeof(T) == 2 || (AlongKA && AlongKB), "only 16-bit operands can be transposed");
-  TCBENCH_WGMMA(32, 64, 16, 16, 17, 18, 19, 20)
-  TCBENCH_WGMMA(64, 128, 32, 32, 33, 34, 35, 36)
-  TCBENCH_WGMMA(96, 192, 48, 48, 49, 50, 51, 52)
-  TCBENCH_WGMMA(128, 256, 64, 64, 65, 66, 67, 68)
-  TCBENCH_WGMMA(160, 320, 80, 80, 81, 82, 83, 84)
-  TCBENCH_WGMMA(192, 384, 96, 96, 97, 98, 99, 100)
-  TCBENCH_WGMMA(224, 448, 112, 112, 113, 114, 115, 116)
-  TCBENCH_WGMMA(256, 512, 128, 128, 129, 130, 131, 132)
+  TCBENCH_FOR_EACH_WIDTH(TCBENCH_WGMMA)
 }
 
-#define TCBENCH_WGMMA_FROM_REGISTERS(N, COUNT, A, B, KEEP)                                        \
+#define TCBENCH_WGMMA_FROM_REGISTERS(N, TWICE, COUNT, A1, A2, A3, B, KEEP)                        \
   if constexpr (Count == COUNT) {                                                                 \
-    asm volatile("{ .reg .pred keep; setp.ne.b32 keep, " KEEP ", 0;"                              \
+    asm volatile("{ .reg .pred keep; setp.ne.b32 keep, %" #KEEP ", 0;"                            \
                  "wgmma.mma_async.sync.aligned.m64n" #N "k8.f32.tf32.tf32"                        \
-                 " {" TCBENCH_TEXT_##COUNT "}, {" A "}, " B ", keep, 1, 1; }"                     \
+                 " {" TCBENCH_TEXT_##COUNT "}, {%" #COUNT ", %" #A1 ", %" #A2 ", %" #A3 "},"      \
+                 " %" #B ", keep, 1, 1; }"                                                        \
                  : TCBENCH_SUMS_##COUNT("+f")                                                     \
                  : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(int{accumulate}));     \
   }
@@ -153,10 +117,8 @@ __device__ void wgmma(Sum (&sums)[Count], uint64_t a, uint64_t b, bool accumulat
 /// g = lane / 4 and t = lane % 4, they hold (row g, k t), (g + 8, t), (g, t + 4) and (g + 8, t + 4).
 template <int Count>
 __device__ void wgmma_tf32(float (&sums)[Count], const uint32_t (&a)[4], uint64_t b, bool accumulate) {
-  static_assert(Count == 32 || Count == 64 || Count == 128);
-  TCBENCH_WGMMA_FROM_REGISTERS(64, 32, "%32, %33, %34, %35", "%36", "%37")
-  TCBENCH_WGMMA_FROM_REGISTERS(128, 64, "%64, %65, %66, %67", "%68", "%69")
-  TCBENCH_WGMMA_FROM_REGISTERS(256, 128, "%128, %129, %130, %131", "%132", "%133")
+  static_assert(Count % 4 == 0 && Count <= 128);
+  TCBENCH_FOR_EACH_WIDTH(TCBENCH_WGMMA_FROM_REGISTERS)
 }
 // clang-format on
 

@@ -12,9 +12,9 @@
 // into the totals. The `rest`, 256 times smaller, is summed apart, and keeps the tensor cores busy
 // meanwhile.
 
-#include "kernels/gemm/ring.cuh"
+#include "kernels/pipeline/ring.cuh"
 
-namespace tcbench::gemm_kernels {
+namespace tcbench::pipeline {
 
 /// If `Compensated`, what an addition to the totals rounds off stays in `main`, as in Kahan's
 /// summation. That costs about a sixth of the speed.
@@ -23,11 +23,7 @@ class PieceSums {
  public:
   static constexpr int kSliceDepth = 16, kSlices = kStepDepth / kSliceDepth;
 
-  __device__ PieceSums(Ring& ring, uint32_t a_offset, uint32_t b_offset, float (&totals)[Count])
-      : ring_(ring), a_offset_(a_offset), b_offset_(b_offset), totals_(totals) {
-#pragma unroll
-    for (float& total : totals) total = 0;
-  }
+  __device__ explicit PieceSums(Consumer& consumer) : consumer_(consumer), ring_(consumer.ring) {}
 
   /// `main` is emptied after every `Interval` slices.
   template <int Interval>
@@ -77,11 +73,10 @@ class PieceSums {
     for (int i = 0; i < Count; ++i) totals_[i] += rest_[i], main_[i] = 0;
   }
 
-  __device__ void finish() {
-    if constexpr (Compensated) {
+  /// Even the addition of 0 is needed: it frees the totals from the registers that the store wants.
+  __device__ void finish(float (&sums)[Count]) const {
 #pragma unroll
-      for (int i = 0; i < Count; ++i) totals_[i] += main_[i];
-    }
+    for (int i = 0; i < Count; ++i) sums[i] = __fadd_rn(totals_[i], Compensated ? main_[i] : 0);
   }
 
  private:
@@ -93,9 +88,8 @@ class PieceSums {
   };
 
   __device__ Stage next_stage() {
-    const uint32_t tiles = ring_.tiles(ring_.stage);
-    const Stage stage{ring_.stage, wgmma_descriptor(tiles + a_offset_),
-                      wgmma_descriptor(tiles + b_offset_)};
+    const Stage stage{ring_.stage, wgmma_descriptor(consumer_.a_tile()),
+                      wgmma_descriptor(consumer_.b_tile())};
     ring_.full(ring_.stage).wait(ring_.parity);
     ring_.advance();
     return stage;
@@ -181,11 +175,10 @@ class PieceSums {
     for (int i = 0; i < Count; ++i) (Compensated ? main_[i] : totals_[i]) += rest_[i];
   }
 
+  const Consumer& consumer_;
   Ring& ring_;
-  uint32_t a_offset_, b_offset_;
-  float (&totals_)[Count];
-  float main_[Count] = {}, rest_[Count] = {};
+  float totals_[Count] = {}, main_[Count] = {}, rest_[Count] = {};
   int held_[2] = {}, held_middle_ = -1;  ///< The stages that products in flight still read.
 };
 
-}  // namespace tcbench::gemm_kernels
+}  // namespace tcbench::pipeline

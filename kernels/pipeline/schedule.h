@@ -2,7 +2,7 @@
 
 #include "utils/integers.h"
 
-namespace tcbench::gemm_kernels {
+namespace tcbench::pipeline {
 
 /// One tile of C, and the steps along K that one block takes for it.
 struct Work {
@@ -55,4 +55,4 @@ struct Schedule {
   }
 };
 
-}  // namespace tcbench::gemm_kernels
+}  // namespace tcbench::pipeline

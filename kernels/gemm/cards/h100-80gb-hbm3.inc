@@ -1,0 +1,1 @@
+Card{"NVIDIA H100 80GB HBM3", {0}},

@@ -1,0 +1,110 @@
+#include "kernels/gemm/correction.h"
+
+#include <bit>
+
+namespace tcbench::gemm_kernels {
+namespace {
+
+struct Card {
+  std::string_view name;
+  std::array<float, sizeof(Correction) / sizeof(float)> parameters;
+};
+
+struct FittedCard {
+  std::string_view name;
+  Correction correction;
+
+  constexpr FittedCard(const Card& card)  // NOLINT(google-explicit-constructor)
+      : name(card.name), correction(std::bit_cast<Correction>(card.parameters)) {}
+};
+
+// The H100 comes first.
+constexpr FittedCard kCards[] = {
+// NOLINT(modernize-avoid-c-arrays)
+#include "cards.inc"
+};
+
+/// Close to log2(value) / 4, and much quicker: a float's bits are its logarithm, piecewise linear.
+float order(float value) {
+  return static_cast<float>(std::bit_cast<int32_t>(value) - std::bit_cast<int32_t>(1.F)) * 0x1p-25F;
+}
+
+float flag(bool value) { return value ? 1 : 0; }
+
+}  // namespace
+
+Features features_of(const Estimator& estimator, const Choice& choice, const Estimate& estimate) {
+  const Matmul& problem = estimator.problem;
+  const Tiling& tiling = choice.tiling;
+  const auto& [a, b] = estimator.sides(choice);
+  const auto rows = static_cast<float>(tiling.rows), cols = static_cast<float>(tiling.cols);
+  const auto a_extent = static_cast<float>(a.input.extent),
+             b_extent = static_cast<float>(b.input.extent);
+  const bool is_pipeline = choice.path == Path::wgmma;
+  const float per_total = 1 / estimate.total, per_step = 1 / estimate.step;
+  const float occupied = estimate.blocks / static_cast<float>(estimator.device.sm_count);
+  // Past these sizes nothing changes but the time, and few measurements reach there.
+  const auto capped = [](float value, float most) { return order(std::min(value, most)); };
+  const auto tiles = static_cast<int64_t>(estimate.tiles_m * estimate.tiles_n);
+  return {capped(estimate.total, 2048) - 1,
+          2 / estimate.total,
+          estimate.busy * per_total,
+          estimator.memory * per_total,
+          estimate.copying * per_total,
+          estimate.adding * per_total,
+          estimate.waves * estimate.storing * per_total,
+          estimate.multiplying * per_step,
+          estimate.receiving * per_step,
+          estimate.serving * per_step,
+          capped(estimate.steps, 512) - 1,
+          capped(estimate.waves, 64),
+          1 / estimate.waves,
+          std::min(occupied, 4.F),
+          flag(occupied <= 0.5F),
+          capped(estimate.tiles_m, 256),
+          capped(estimate.tiles_n, 256),
+          1 / estimate.tiles_m,
+          1 / estimate.tiles_n,
+          a_extent / (estimate.tiles_m * rows * static_cast<float>(tiling.cluster_m)),
+          b_extent / (estimate.tiles_n * cols * static_cast<float>(tiling.cluster_n)),
+          capped(a_extent, 16384) - 2,
+          capped(b_extent, 16384) - 2,
+          std::min(rows / 128, 2.F),
+          std::min(cols / 128, 2.F),
+          std::min(estimate.lines / 256, 2.F),
+          flag(is_pipeline && tiling.rows <= tile_range(problem.types).most_small),
+          flag(tiling.rows % 64 == 0),
+          flag(tiling.transposed),
+          2 * order(static_cast<float>(tiling.cluster_m)),
+          2 * order(static_cast<float>(tiling.cluster_n)),
+          order(static_cast<float>(tiling.splits)),
+          flag(tiling.summing == Summing::in_cluster),
+          flag(tiling.summing == Summing::stream_k),
+          flag(is_pipeline && queues_tiles(estimator.steps, tiles, estimator.device, tiling)),
+          flag(a.input.along_k),
+          flag(b.input.along_k),
+          a.requests - 1,
+          b.requests - 1,
+          flag(estimator.tma_can_store),
+          flag(problem.ldc * size_of(problem.output()) % kLineBytes == 0),
+          flag(problem.output() == Element::f32),
+          flag(problem.k * size_of(problem.input()) % kLineBytes != 0) / estimate.steps,
+          flag(problem.types == Types::f32),
+          flag(problem.types == Types::tf32),
+          flag(problem.types == Types::e4m3_bf16),
+          flag(choice.path == Path::simt),
+          flag(choice.path == Path::simt_direct),
+          flag(choice.path == Path::simt_thin),
+          flag(choice.path == Path::simt_dots),
+          flag(choice.path == Path::mma_unaligned),
+          flag(choice.path == Path::mma_skinny)};
+}
+
+const Correction& correction_for(const DeviceInfo& device) {
+  for (const FittedCard& card : kCards) {
+    if (card.name == device.name) return card.correction;
+  }
+  return kCards[0].correction;
+}
+
+}  // namespace tcbench::gemm_kernels

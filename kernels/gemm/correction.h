@@ -1,0 +1,50 @@
+#pragma once
+
+// What the first estimate misses on a real card: L2's habits, latencies, the power cap. A small
+// network learns it, as log2(time / estimate), from the tuner's measurements. Its inputs are the
+// estimate's terms and the kind of choice; it never sees a table of shapes.
+
+#include <array>
+#include <string_view>
+
+#include "kernels/gemm/estimate.h"
+
+namespace tcbench::gemm_kernels {
+
+inline constexpr int kFeatureCount = 52;
+using Features = std::array<float, kFeatureCount>;
+
+/// Each is of the order of 1.
+Features features_of(const Estimator& estimator, const Choice& choice, const Estimate& estimate);
+
+template <int Inputs, int Outputs>
+struct Layer {
+  using Values = std::array<float, Outputs>;
+  std::array<Values, Inputs> weights;
+  Values biases;
+
+  /// With `rectifies`, negative outputs become 0.
+  Values operator()(const std::array<float, Inputs>& inputs, bool rectifies = true) const {
+    Values outputs = biases;
+    for (int i = 0; i < Inputs; ++i) {
+      for (int j = 0; j < Outputs; ++j) outputs[j] += inputs[i] * weights[i][j];
+    }
+    for (float& output : outputs) output = rectifies ? std::max(output, 0.F) : output;
+    return outputs;
+  }
+};
+
+struct Correction {
+  Layer<kFeatureCount, 48> first;
+  Layer<48, 16> second;
+  Layer<16, 1> last;
+
+  float operator()(const Features& features) const {
+    return last(second(first(features)), false)[0];
+  }
+};
+
+/// The one in kernels/gemm/cards that was fitted on this model of card, or else the H100's.
+const Correction& correction_for(const DeviceInfo& device);
+
+}  // namespace tcbench::gemm_kernels

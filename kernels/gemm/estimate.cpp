@@ -1,0 +1,169 @@
+#include "kernels/gemm/estimate.h"
+
+#include <cmath>
+
+namespace tcbench::gemm_kernels {
+namespace {
+
+constexpr float kCycle = 1 / 1755.F;
+constexpr float kPerDramByte = 1 / 3.1e6F;
+constexpr float kPerL2Line = kLineBytes / 9e6F;
+
+template <class Number>
+float real(Number value) {
+  return static_cast<float>(value);
+}
+
+/// ceil(value / divisor), without a 64-bit division.
+float whole(float value, float divisor) {
+  return real(static_cast<int64_t>((value + divisor - 0.5F) / divisor));
+}
+
+/// The longest of times that overlap, and somewhat more where they are close.
+float overlapped(float a, float b, float c = 0) {
+  const auto fourth = [](float time) { return time * time * time * time; };
+  return std::sqrt(std::sqrt(fourth(a) + fourth(b) + fourth(c)));
+}
+
+Side side_of(const Input& input, int element_bytes) {
+  const int64_t pitch = input.ld * element_bytes;
+  const bool lines = pitch % kLineBytes != 0, sectors = pitch % 32 != 0;
+  return {input, lines, sectors, sectors ? 2 : lines ? 1.6F : 1};
+}
+
+float second_kernel_time(const Matmul& problem, int splits) {
+  return splits == 1 ? 0 : 1.7F + 2.4e-6F * real(splits) * real(problem.m * problem.n);
+}
+
+/// A kernel other than the pipeline.
+struct Engine {
+  int blocks_per_sm;
+  float products_per_cycle;  ///< In an SM.
+  float step_latency;
+};
+
+Engine engine_of(Path path) {
+  switch (path) {
+    case Path::simt_direct:
+      return {8, 8, 0.3F};
+    case Path::simt_thin:
+      return {4, 75, 0.3F};
+    case Path::simt_dots:
+      return {3, 55, 0.7F};
+    case Path::mma_unaligned:
+      return {kUnalignedBlocksPerSm, 620, 1.1F};
+    case Path::mma_skinny:
+      return {4, 400, 0.7F};
+    case Path::mma_pipelined:
+      return {1, 2200, 0.3F};
+    default:
+      return {2, 75, 0.8F};
+  }
+}
+
+}  // namespace
+
+Estimator::Estimator(const Matmul& product, const DeviceInfo& card)
+    : problem(product),
+      device(card),
+      steps(steps_of(problem)),
+      memory(real(problem.a().bytes() + problem.b().bytes() + problem.c().bytes()) * kPerDramByte),
+      tma_can_store(problem.column_alignment(problem.c()) >= 16 && problem.beta == 0 &&
+                    problem.m * size_of(problem.output()) % 16 == 0) {
+  const int size = size_of(problem.input()), read_size = size_of(element_as_read(problem.types));
+  for (int form = 0; form < 2; ++form) {
+    const std::array<Input, 2> inputs = tiled_inputs(problem, {.transposed = form == 1});
+    float copied = 0;
+    for (int i = 0; i < 2; ++i) {
+      sides_[form][i] = side_of(inputs[i], read_size);
+      if (inputs[i].padded)
+        copied += real(inputs[i].extent * (problem.k * size + inputs[i].depth * read_size));
+    }
+    copying_[form] = copied == 0 ? 0 : 1 + 0.9F * copied * kPerDramByte;
+    sides_[2][form] = side_of(inputs_of(problem)[form], size);
+  }
+}
+
+Estimate Estimator::operator()(const Choice& choice, float sharing) const {
+  const Tiling& tiling = choice.tiling;
+  const auto& [a, b] = sides(choice);
+  Estimate estimate{};
+  estimate.tiles_m = whole(real(a.input.extent), real(tiling.rows * tiling.cluster_m));
+  estimate.tiles_n = whole(real(b.input.extent), real(tiling.cols * tiling.cluster_n));
+  if (tiling.summing == Summing::second_kernel)
+    estimate.adding = second_kernel_time(problem, tiling.splits);
+  choice.path == Path::wgmma ? estimate_pipeline(choice, sharing, estimate)
+                             : estimate_other(choice, estimate);
+  estimate.total = 1.1F + estimate.copying + overlapped(estimate.busy, memory) + estimate.adding;
+  if (choice.path == Path::wgmma &&
+      queues_tiles(steps, static_cast<int64_t>(estimate.tiles_m * estimate.tiles_n), device,
+                   tiling))
+    estimate.total *= 0.9F;
+  return estimate;
+}
+
+void Estimator::estimate_pipeline(const Choice& choice, float sharing, Estimate& estimate) const {
+  const Tiling& tiling = choice.tiling;
+  const auto& [a, b] = sides(choice);
+  const float count = estimate.tiles_m * estimate.tiles_n * real(tiling.splits);
+  const float resident = real(device.resident_clusters(tiling.cluster()));
+  const float rows = real(tiling.rows), sums = rows * real(tiling.cols);
+  estimate.waves = whole(count, resident);
+  estimate.steps = whole(real(steps), real(tiling.splits));
+  estimate.blocks = count / estimate.waves * real(tiling.cluster());
+  float wave_share = estimate.waves;
+  if (tiling.summing == Summing::in_cluster) estimate.adding = 0.4F + 2e-5F * sums;
+  if (tiling.summing == Summing::stream_k) {
+    const float last_wave = count / resident - (estimate.waves - 1);
+    wave_share += std::max(last_wave, 0.25F) - 1;
+    estimate.blocks = resident * real(tiling.cluster());
+    estimate.adding = 1 + 5e-5F * sums * (1 + 1 / std::max(last_wave, 0.25F)) / 2;
+  }
+
+  // A narrow product waits for shared memory, and an fp8 consumer also for its own additions.
+  float cycles = real(tiling.cols / kConsumerCols) * std::max(2 * rows, rows + 64);
+  if (problem.types == Types::f32) cycles *= real(kPieceProducts) / kPieces;
+  if (problem.types == Types::e4m3_bf16) cycles = std::max(1.1F * cycles, 2.6F * rows + 150);
+  estimate.multiplying = cycles * kCycle;
+  const float a_lines = real(lines_in_stage(a.input, tiling.rows, tiling.cluster_n)),
+              b_lines = real(lines_in_stage(b.input, tiling.cols, tiling.cluster_m));
+  estimate.lines = a_lines + b_lines;
+  estimate.receiving = (40 + 1.7F * estimate.lines) * kCycle;
+  estimate.serving = sharing * estimate.blocks * kPerL2Line *
+                     (a_lines * a.requests / real(tiling.cluster_n) +
+                      b_lines * b.requests / real(tiling.cluster_m));
+  estimate.step = overlapped(estimate.multiplying, estimate.receiving, estimate.serving);
+
+  const bool partial = tiling.splits > 1 && tiling.summing == Summing::second_kernel;
+  const int size = partial ? 4 : size_of(problem.output());
+  const bool by_tma = (partial || tma_can_store) && !(tiling.transposed && size == 4);
+  const float per_sum = by_tma ? 1.25e-5F * real(size) : 8e-5F;
+  estimate.storing = 0.4F + per_sum * sums;
+  estimate.busy = wave_share * estimate.steps * estimate.step + estimate.waves * estimate.storing;
+  estimate.copying = copying_[tiling.transposed ? 1 : 0];
+}
+
+void Estimator::estimate_other(const Choice& choice, Estimate& estimate) const {
+  const Tiling& tiling = choice.tiling;
+  const Engine engine = engine_of(choice.path);
+  const float depth = real(step_depth(problem, choice)), sums = real(tiling.rows * tiling.cols);
+  const float count = choice.path == Path::simt_direct
+                          ? whole(real(problem.m * problem.n), sums)
+                          : estimate.tiles_m * estimate.tiles_n * real(tiling.splits);
+  const float per_sm = whole(count, real(device.sm_count));
+  estimate.waves = whole(per_sm, real(engine.blocks_per_sm));
+  estimate.blocks = count / estimate.waves;
+  estimate.steps = whole(real(problem.k), depth * real(tiling.splits));
+  estimate.lines = depth * real(size_of(problem.input())) / kLineBytes *
+                   real(choice.path == Path::simt_direct ? 16 : tiling.rows + tiling.cols);
+  // A step's latency is paid once a wave, its instructions once a block.
+  const float together = per_sm / estimate.waves;
+  estimate.multiplying = together * sums * depth / engine.products_per_cycle * kCycle;
+  estimate.receiving = engine.step_latency;
+  estimate.serving = together * estimate.lines * 1.5F * kCycle;
+  estimate.step = overlapped(estimate.multiplying, estimate.receiving, estimate.serving);
+  estimate.storing = 0.5F + together * sums * 6e-5F;
+  estimate.busy = estimate.waves * (estimate.steps * estimate.step + estimate.storing);
+}
+
+}  // namespace tcbench::gemm_kernels

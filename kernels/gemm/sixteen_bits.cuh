@@ -1,0 +1,45 @@
+#pragma once
+
+// The pipeline's arithmetic for fp16 and bf16. Each type has a file, so that they compile side by
+// side.
+
+#include "kernels/gemm/on_pipeline.cuh"
+
+namespace tcbench::gemm_kernels {
+
+template <class T>
+struct SixteenBits {
+  template <int LeastRows, int MostRows, int MostCols>
+  struct InTiles : AnyRows<LeastRows, MostRows, MostCols> {
+    static constexpr int kDepth = kStepDepth, kRegisters = MostRows / 2;
+    bool a_along_k, b_along_k;
+
+    InTiles(const PipelinePlan& plan, const Product& product)
+        : AnyRows<LeastRows, MostRows, MostCols>(plan, product),
+          a_along_k(product.a.along_k),
+          b_along_k(product.b.along_k) {}
+
+    __device__ __forceinline__ void sum(Consumer& consumer, const Work& work,
+                                        float (&sums)[MostRows / 2]) const {
+      const Stagger stagger(consumer, work.steps);
+      this->template with_own_sums<kTileRowsStep>(
+          sums, [&]<int Count>(float(&own)[Count]) TCBENCH_INLINE {
+            const auto main_loop = [&](auto multiply) TCBENCH_INLINE {
+              sum_steps(consumer, work.steps, multiply, own, stagger);
+            };
+            if constexpr (2 * Count % kRowsStepAcrossK == 0) {
+              with_step_product<T>(a_along_k, b_along_k, main_loop);
+            } else {
+              b_along_k ? main_loop(StepProduct<T, true, true>{})
+                        : main_loop(StepProduct<T, true, false>{});
+            }
+          });
+    }
+  };
+
+  static Multiply multiply(const PipelinePlan& plan) {
+    return plan.multiply_in_any_tile<Types::f16, InTiles, MatrixEpilogue<T>>();
+  }
+};
+
+}  // namespace tcbench::gemm_kernels

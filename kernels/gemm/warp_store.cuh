@@ -1,0 +1,104 @@
+#pragma once
+
+// Stores a tile whose rows are C's rows. Each consumer warp has a ring of small buffers. It fills
+// one, hands it to TMA and goes on, so its last stores drain while it multiplies the next tile.
+
+#include "kernels/gemm/plain_stores.cuh"
+#include "kernels/pipeline/ring.cuh"
+
+namespace tcbench::gemm_kernels {
+
+/// As `stage_patch`, for 64 rows of a 16-bit type: eight 16 x 8 blocks.
+template <class T>
+__device__ void stage_narrow_patch(uint32_t patch, const float* sums, float scale) {
+  const int line = threadIdx.x % 16, packet = threadIdx.x % kWarpSize / 16;
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    const auto pair = [&](int j) {
+      return pack_pair<T>(scale * sums[8 * i + 2 * j], scale * sums[8 * i + 2 * j + 1]);
+    };
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
+                     patch + swizzled_offset(line, 2 * i + packet)),
+                 "r"(pair(0)), "r"(pair(1)), "r"(pair(2)), "r"(pair(3))
+                 : "memory");
+  }
+}
+
+/// For beta = 0.
+struct WarpStore : Strip {
+  const Output& c;
+  Consumer& consumer;
+
+  /// As `store_by_patches`, but unrolled: with so few warps, every instruction's latency shows.
+  template <class T, int Count>
+  __device__ void by_element(const float (&sums)[Count]) const {
+    const int lane = lane_here(), cols = c.n - col;
+    T* const start = static_cast<T*>(c.data) + c.index(row + lane, col, split);
+    float* const staged = shared_floats(consumer.buffers(consumer.warp));
+#pragma unroll
+    for (int i = 0; i < Count / 16; ++i) {
+      if (i * kPatchRows >= end) break;
+      if ((i + 1) * kPatchRows <= first) continue;
+      __syncwarp();
+      stage_patch(staged, sums + 16 * i, c.alpha);
+      __syncwarp();
+      T values[kPatchCols];
+#pragma unroll
+      for (int j = 0; j < kPatchCols; ++j) values[j] = T(staged[patch_index(lane, j)]);
+      if (i * kPatchRows + lane >= end) continue;
+      T* target = start + i * kPatchRows;
+#pragma unroll
+      for (int j = 0; j < kPatchCols; ++j, target += c.ld) store_if(j < cols, target, values[j]);
+    }
+  }
+
+  /// `streams` is as for `tma_store`.
+  template <class T, int Count>
+  __device__ void by_tma(const CUtensorMap& map, bool streams, const float (&sums)[Count]) const {
+    constexpr int kRows = kLineBytes / sizeof(T), kSums = kRows / 2;
+    const int buffers = consumer.layout.store_buffers;
+    // TMA clips a box at C's edge, but not at the tile's.
+    const int boxes_end = row + end < c.m ? end / kRows * kRows : end;
+    uint32_t buffer = 0;
+#pragma unroll
+    for (int i = 0; i < Count / kSums; ++i) {
+      if (i * kRows >= end) break;
+      if ((i + 1) * kRows <= first) continue;
+      buffer = consumer.buffers(consumer.warp) + (consumer.stores++ & (buffers - 1)) * kPatchBytes;
+      if (buffers == 1) wait_for_store_sources<0>();
+      buffers == 2 ? wait_for_store_sources<1>() : wait_for_store_sources<3>();
+      __syncwarp();
+      if constexpr (std::is_same_v<T, float>) {
+        stage_patch(shared_floats(buffer), sums + i * kSums, c.alpha);
+      } else {
+        stage_narrow_patch<T>(buffer, sums + i * kSums, c.alpha);
+      }
+      fence_async_proxy();
+      __syncwarp();
+      if (elect_one()) {
+        i* kRows < boxes_end ? tma_store(map, row + i * kRows, col, split, buffer, streams)
+                             : skip_tma_store();
+      }
+    }
+    if (boxes_end < end) copy_short_lines<T>(buffer, boxes_end);
+  }
+
+ private:
+  /// The staged rows from `start` to the tile's end, in 16-byte packets.
+  template <class T>
+  __device__ void copy_short_lines(uint32_t buffer, int start) const {
+    const int lane = lane_here(), packet = lane % 8, at = start + packet * Packet<T>::kSize;
+#pragma unroll
+    for (int i = 0; i < kPatchCols; i += 4) {
+      const int line = i + lane / 8;
+      const float4 bits =
+          *reinterpret_cast<const float4*>(shared_floats(buffer + swizzled_offset(line, packet)));
+      if (at < end && col + line < c.n) {
+        *reinterpret_cast<float4*>(static_cast<T*>(c.data) + c.index(row + at, col + line, split)) =
+            bits;
+      }
+    }
+  }
+};
+
+}  // namespace tcbench::gemm_kernels

@@ -1,0 +1,90 @@
+#pragma once
+
+// The one Hopper pipeline, of GEMM in every precision and of implicit convolution. Warps
+// specialise, and blocks stay for the whole problem.
+//
+//     producer --TMA--> | stage | stage | stage | stage | --wgmma--> consumer 0 --> store
+//         ^                 `full` barriers                          consumer 1 --> store
+//         '------------------- `empty` barriers <-------------------------'
+//
+// The producer runs ahead into the next tile while the consumers store this one. There is a
+// consumer warpgroup for each 64 columns of a tile. What varies comes as four parts:
+//
+//     Scheduler    which tiles a block takes, and which of their steps: see schedulers.cuh
+//     Loader       `prefetch(warp)`, and `produce<Arithmetic>(scheduler, layout, ring, warp)`
+//     Arithmetic   `sum(consumer, work, sums)` drains one tile's steps. `kMostRows` and `kMostCols`
+//                  bound its tiles, and `kRegisters` hold a thread's sums
+//     Epilogue     `prefetch()`; `store(consumer, tiling, tile, sums)`; and `attend()`, which the
+//                  producer's warps call at their end
+
+#include "kernels/pipeline/schedulers.cuh"
+
+namespace tcbench::pipeline {
+
+/// What the producer needs comes first: each line of it is a cache miss at the start.
+template <class Scheduler, class Loader, class Arithmetic, class Epilogue>
+struct Parts {
+  SharedLayout layout;
+  Scheduler scheduler;
+  Loader loader;
+  Arithmetic arithmetic;
+  Epilogue epilogue;
+};
+
+template <class Scheduler, class Loader, class Arithmetic, class Epilogue>
+__global__ void __launch_bounds__((1 + Arithmetic::kMostCols / kConsumerCols) * kWarpgroupSize,
+                                  Arithmetic::kRegisters <= 32 ? 2 : 1)
+    persistent(const __grid_constant__ Parts<Scheduler, Loader, Arithmetic, Epilogue> parts) {
+  constexpr bool kIsWide = Arithmetic::kMostCols == kWideTileCols;
+  constexpr bool kNeedsRegisters = Arithmetic::kRegisters > (kIsWide ? 64 : 96);
+  extern __shared__ __align__(kTileAlignment) float memory[];
+  const Scheduler& scheduler = parts.scheduler;
+  const Ring ring(shared_address(memory), parts.layout);
+  // A shuffle tells the compiler that the value is the same in all lanes.
+  const int warp = __shfl_sync(kFullWarp, threadIdx.x / kWarpSize, 0);
+
+  // Setting up is on the critical path of a short call, so every warp takes a share.
+  if (elect_one()) {
+    parts.loader.prefetch(warp);
+    ring.init_share(warp);
+  }
+  gridDim.x > 1 ? cluster_barrier() : __syncthreads();
+  allow_next_kernel();
+
+  if (warp < 4) [[likely]] {
+    if constexpr (kNeedsRegisters) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+    scheduler.prepare(warp);
+    parts.loader.template produce<Arithmetic>(scheduler, parts.layout, ring, warp);
+    parts.epilogue.attend();
+  } else {
+    if constexpr (kNeedsRegisters)
+      asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kIsWide ? 152 : 232));
+    if (warp == 4) parts.epilogue.prefetch();
+    // Consumers touch global memory only after a load has arrived, so the producer's wait for the
+    // previous kernel covers them too.
+    Consumer consumer{parts.layout, ring, warp - 4};
+    scheduler.for_each_tile(ring, [&](const Tile& tile) TCBENCH_INLINE {
+      float sums[Arithmetic::kMostRows / 2];
+      parts.arithmetic.sum(consumer, tile.work, sums);
+      if (scheduler.gather(tile.work, consumer.warp, sums))
+        parts.epilogue.store(consumer, scheduler.tiling, tile, sums);
+    });
+    wait_for_store_sources<0>();  // Before the block exits and its shared memory goes.
+  }
+}
+
+/// `clusters` is what `launched_clusters` says.
+template <class Scheduler, class Loader, class Arithmetic, class Epilogue>
+void launch_persistent(const Parts<Scheduler, Loader, Arithmetic, Epilogue>& parts, int clusters,
+                       bool dependent, cudaStream_t stream) {
+  const Tiling& tiling = parts.scheduler.tiling;
+  const int depth = tiling.summing == Summing::in_cluster ? parts.scheduler.schedule.splits : 1;
+  const Launch shape{.grid = dim3(tiling.cluster(), clusters / depth, depth),
+                     .block = dim3(kWarpgroupSize * (1 + tiling.cols / kConsumerCols)),
+                     .shared_bytes = parts.layout.bytes,
+                     .cluster = dim3(tiling.cluster(), 1, depth),
+                     .dependent = dependent};
+  launch(persistent<Scheduler, Loader, Arithmetic, Epilogue>, shape, stream, parts);
+}
+
+}  // namespace tcbench::pipeline
