@@ -24,7 +24,9 @@ TEST(GemvPartition, IsLaunchableForAnyShapeOnAnyCard) {
         for (const int64_t k : sizes) {
           if (m > 65536 && k > 65536) continue;
           const Matmul problem = gemv_problem(Types::f16, layout, m, k);
-          expect_launchable(problem, simt_partition(problem, {.sm_count = sms}));
+          const std::vector<Partition> rivals = simt_rivals(problem, {.sm_count = sms});
+          EXPECT_EQ(rivals.front(), simt_partition(problem, {.sm_count = sms}));
+          for (const Partition& rival : rivals) expect_launchable(problem, rival);
           expect_launchable(problem, mma_partition(problem, {.sm_count = sms}));
         }
       }

@@ -96,6 +96,36 @@ Partition simt_partition(const Matmul& problem, const DeviceInfo& device) {
   return problem.trans_a ? partition_rows(problem, device) : partition_columns(problem, device);
 }
 
+std::vector<Partition> simt_rivals(const Matmul& problem, const DeviceInfo& device) {
+  std::vector<Partition> rivals{simt_partition(problem, device)};
+  const Partition chosen = rivals.front();
+  if (!is_aligned(problem) || (problem.trans_a && has_short_rows(problem))) return rivals;
+  const int64_t packets = packets_per_column(problem);
+  const auto add = [&](int threads, int lanes, int64_t tiles, int64_t steps) {
+    for (const int waves : {0, 1, 4, 16}) {
+      const int64_t wanted = waves * kThreadsPerSm * device.sm_count / threads;
+      const Partition rival{threads, lanes, splits_for(problem, tiles, wanted, steps)};
+      const bool is_idle = 3 * tiles * rival.splits < device.sm_count;
+      if (!is_idle && std::ranges::count(rivals, rival) == 0) rivals.push_back(rival);
+    }
+  };
+  if (problem.trans_a) {
+    for (int lanes = std::max(chosen.lanes / 8, 8); lanes <= std::min(2 * chosen.lanes, 256);
+         lanes *= 2) {
+      const int threads = std::max(lanes, 128);
+      add(threads, lanes, ceil_div(problem.m, threads / lanes), packets / lanes / kLoadsInFlight);
+    }
+    return rivals;
+  }
+  for (int lanes = std::max(std::min(chosen.lanes, 16) / 2, 2);
+       lanes <= std::min(4 * chosen.lanes, 32); lanes *= 2) {
+    for (const int threads : {128, 256, 512, 1024})
+      add(threads, lanes, ceil_div(packets, lanes),
+          problem.k * lanes / threads / kLoadsInFlight / 2);
+  }
+  return rivals;
+}
+
 Partition mma_partition(const Matmul& problem, const DeviceInfo& device) {
   const int64_t sms = device.sm_count;
   const int64_t tiles = ceil_div(problem.m, mma_rows(problem.trans_a));

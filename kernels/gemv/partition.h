@@ -2,6 +2,8 @@
 
 // How the tuned GEMV kernels divide a problem. Plain functions, tested with no GPU.
 
+#include <vector>
+
 #include "utils/device_info.h"
 #include "utils/matmul.h"
 
@@ -11,6 +13,8 @@ struct Partition {
   int threads = 128;  ///< In a block.
   int lanes = 32;     ///< Threads side by side in the direction in which A is contiguous.
   int splits = 1;     ///< Blocks that share the same rows and divide K.
+
+  bool operator==(const Partition&) const = default;
 };
 
 /// Whether A and x consist of whole, aligned 16-byte packets.
@@ -20,6 +24,8 @@ bool is_aligned(const Matmul& problem);
 bool has_short_rows(const Matmul& problem);
 
 Partition simt_partition(const Matmul& problem, const DeviceInfo& device);
+/// That one first, and then others that may be faster.
+std::vector<Partition> simt_rivals(const Matmul& problem, const DeviceInfo& device);
 Partition mma_partition(const Matmul& problem, const DeviceInfo& device);
 
 /// The loads of A that a thread has in flight.
