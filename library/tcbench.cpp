@@ -1,11 +1,11 @@
 #include "tcbench/tcbench.h"
 
 #include <algorithm>
-#include <list>
+#include <memory>
 
-#include "init/device.h"
-#include "kernels/best.h"
-#include "utils/problem_parser.h"
+#include "library/plans.h"
+#include "library/pool.h"
+#include "utils/cuda_check.h"
 #include "utils/text.h"
 
 namespace tcbench {
@@ -31,9 +31,6 @@ Matmul aligned_as(Matmul problem, const void* a, const void* b) {
   return problem;
 }
 
-/// The parser checks every field.
-Problem checked(const Problem& problem) { return parse_shape(shape_text(problem)); }
-
 /// The problem with 1 for each size of 0. An empty sum becomes one that alpha = 0 drops.
 Matmul without_zeros(Matmul problem) {
   if (problem.k == 0) problem.alpha = 0;
@@ -58,39 +55,6 @@ std::optional<int64_t> outputs_if_empty(const Conv& problem) {
   return has_windows ? problem.outputs().count() : 0;
 }
 
-Plan make_plan(const Problem& unchecked, const DeviceInfo& device) {
-  const Problem problem = checked(unchecked);
-  if (const auto* conv = std::get_if<Conv>(&problem)) return plan_best_conv(*conv, device);
-  const auto& matmul = std::get<Matmul>(problem);
-  return matmul.op == Op::gemv ? plan_best_gemv(matmul, device) : plan_best_gemm(matmul, device);
-}
-
-/// Choosing a tiling takes longer than a launch, so each thread keeps its latest plans.
-const Plan& cached_plan(const Problem& problem) {
-  constexpr std::size_t kMostPlans = 256;
-  struct Entry {
-    int gpu;
-    Problem problem;
-    Plan plan;
-  };
-  thread_local std::list<Entry> latest_first;
-  thread_local std::map<int, DeviceInfo> gpus;
-
-  int gpu = 0;
-  check(cudaGetDevice(&gpu), "finding the current GPU");
-  const auto found = std::find_if(
-      latest_first.begin(), latest_first.end(),
-      [&](const Entry& entry) { return entry.gpu == gpu && entry.problem == problem; });
-  if (found != latest_first.end()) {
-    latest_first.splice(latest_first.begin(), latest_first, found);
-  } else {
-    if (!gpus.contains(gpu)) gpus.emplace(gpu, describe_gpu(gpu));
-    latest_first.push_front({gpu, problem, make_plan(problem, gpus.at(gpu))});
-    if (latest_first.size() > kMostPlans) latest_first.pop_back();
-  }
-  return latest_first.front().plan;
-}
-
 void run(const Problem& problem, Operands operands, cudaStream_t stream, Workspace workspace) {
   const Plan& plan = cached_plan(problem);
   const auto release = [stream](void* memory) { cudaFreeAsync(memory, stream); };
@@ -102,7 +66,7 @@ void run(const Problem& problem, Operands operands, cudaStream_t stream, Workspa
                               plan.workspace_bytes));
     }
   } else if (plan.workspace_bytes > 0) {
-    check(cudaMallocAsync(&workspace.data, plan.workspace_bytes, stream), "allocating a workspace");
+    workspace.data = allocate_on(stream, plan.workspace_bytes);
     pooled.reset(workspace.data);
   }
   operands.workspace = workspace.data;
@@ -160,6 +124,22 @@ void conv2d(const Conv& problem, const void* images, const void* filters, void* 
 int64_t workspace_bytes(const Matmul& problem, const void* a, const void* b) {
   if (problem.m == 0 || problem.n == 0) return 0;
   return cached_plan(aligned_as(without_zeros(problem), a, b)).workspace_bytes;
+}
+
+int64_t most_workspace_bytes(const Matmul& problem, int64_t least_n, const void* a, const void* b) {
+  constexpr int64_t kWidestRange = 1 << 20;
+  if (least_n < 0 || least_n > problem.n || problem.n - least_n > kWidestRange) {
+    throw InputError(concat("least_n is ", least_n, ", but must be from ",
+                            std::max<int64_t>(problem.n - kWidestRange, 0), " to n, ", problem.n));
+  }
+  int64_t most = workspace_bytes(problem, a, b);
+  if (problem.m == 0) return most;
+  Matmul smaller = problem;
+  for (smaller.n = std::max<int64_t>(least_n, 1); smaller.n < problem.n; ++smaller.n) {
+    if (problem.trans_b && problem.ldb == problem.n) smaller.ldb = smaller.n;
+    most = std::max(most, new_plan(aligned_as(without_zeros(smaller), a, b)).workspace_bytes);
+  }
+  return most;
 }
 
 int64_t workspace_bytes(const Conv& problem) {

@@ -46,6 +46,23 @@ TEST(Library, AnEmptyOutputNeedsNoPointersButIsStillChecked) {
   EXPECT_CONTAINS(input_error([&] { gemm(negative, nullptr, nullptr, nullptr); }), "n is '-1'");
 }
 
+TEST(Library, ItsQuickCheckPassesOnlyWhatTheParserReadsBack) {
+  const Matmul good = matmul("gemm/e4m3_bf16/tn/5x6x7/lda:9/beta:2/offset:255");
+  EXPECT_TRUE(is_well_formed(good));
+  EXPECT_TRUE(is_well_formed(matmul("gemv/f32/n/5x7")));
+  for (void (*spoil)(Matmul&) : std::initializer_list<void (*)(Matmul&)>{
+           [](Matmul& p) { p.m = -1; }, [](Matmul& p) { p.ldb = 6; },
+           [](Matmul& p) { p.ldc = kMostElements; }, [](Matmul& p) { p.alpha = NAN; },
+           [](Matmul& p) { p.offset = 256; }, [](Matmul& p) { p.trans_a = false; },
+           [](Matmul& p) { p.types = Types::f32_as_f16; }}) {
+    Matmul bad = good;
+    spoil(bad);
+    EXPECT_FALSE(is_well_formed(bad)) << shape_text(bad);
+    EXPECT_THROW(parse_shape(shape_text(bad)), InputError) << shape_text(bad);
+  }
+  EXPECT_CONTAINS(input_error([&] { most_workspace_bytes(good, 7); }), "least_n");
+}
+
 class LibraryOnGpu : public GpuTest {
  protected:
   void expect_valid(const Problem& problem, const Plan& plan) const {
@@ -62,7 +79,7 @@ TEST_F(LibraryOnGpu, NamesABadProblemOrWorkspace) {
   short_columns.lda = 63;
   EXPECT_CONTAINS(input_error([&] { call(short_columns, at, nullptr); }), "lda");
   EXPECT_CONTAINS(input_error([&] { call(Conv{.stride_h = 0}, at, nullptr); }), "stride");
-  const Matmul split = matmul("gemm/f32/nn/8x8x16384");
+  const Matmul split = matmul("gemm/f32/nn/8x8x1000000");
   ASSERT_GT(workspace_bytes(split), 1);
   EXPECT_CONTAINS(input_error([&] { call(split, at, nullptr, {memory.get(), 1}); }), "needs");
 }
@@ -85,6 +102,20 @@ TEST_F(LibraryOnGpu, WithNoProductsItScalesTheOutputAndReadsNoInput) {
   no_depth.beta = -1;
   EXPECT_EQ(result(no_depth, nullptr), (Values{-1, -2, -3, -4, 5, 6}));
   EXPECT_EQ(result(Conv{.c = 0, .h = 2, .w = 2}, nullptr), (Values{0, 0, 0, 0, 5, 6}));
+}
+
+TEST_F(LibraryOnGpu, OneWorkspaceServesARangeOfNLongerThanItsCache) {
+  for (const char* layout : {"tn", "nt"}) {
+    constexpr int64_t kMostTokens = 5000;
+    const auto layer = [&](int64_t tokens) {
+      return gemm_problem(Types::bf16, layout, 512, tokens, 32768);
+    };
+    int64_t most = 0;
+    for (int64_t tokens = 0; tokens <= kMostTokens; ++tokens)
+      most = std::max(most, workspace_bytes(layer(tokens)));
+    EXPECT_GT(most, 0);
+    EXPECT_EQ(most_workspace_bytes(layer(kMostTokens)), most) << layout;
+  }
 }
 
 /// The two problems run one kernel with different amounts of shared memory.

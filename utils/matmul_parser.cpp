@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cmath>
+
 #include "utils/errors.h"
 #include "utils/numbers.h"
 #include "utils/problem_parser.h"
@@ -50,6 +53,21 @@ void parse_parameters(const Fields& fields, Matmul& problem) {
 }
 
 }  // namespace
+
+bool is_well_formed(const Matmul& problem) {
+  const auto fits = [](const MatrixShape& operand) {
+    return operand.rows > 0 && operand.cols > 0 && operand.ld >= operand.rows &&
+           operand.cols <= kMostElements / operand.ld;
+  };
+  const bool is_gemv = problem.op == Op::gemv && problem.n == 1 && !problem.trans_b &&
+                       problem.ldb == problem.k && problem.ldc == problem.m;
+  return (problem.op == Op::gemm || is_gemv) &&
+         std::ranges::count(kMatmulTypes, problem.types) > 0 &&
+         has_layout(problem.types, problem.trans_a && !problem.trans_b ? "tn" : "nn") &&
+         fits(problem.a()) && fits(problem.b()) && fits(problem.c()) &&
+         std::isfinite(problem.alpha) && std::isfinite(problem.beta) && problem.offset >= 0 &&
+         problem.offset < 256;
+}
 
 Matmul parse_matmul(const Fields& fields, Op op) {
   const Types types = parse_types(fields, kMatmulTypes);

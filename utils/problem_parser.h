@@ -15,6 +15,9 @@ Problem parse_shape(std::string_view text);
 /// What `parse_shape` reads as this problem.
 std::string shape_text(const Problem& problem);
 
+/// Whether `parse_shape` would read this very problem from its `shape_text`, but much quicker.
+bool is_well_formed(const Matmul& problem);
+
 // The parts of `parse_problem`.
 Matmul parse_matmul(const Fields& fields, Op op);
 Conv parse_conv(const Fields& fields);

@@ -14,7 +14,7 @@
 namespace tcbench {
 
 /// Scratch memory on the device, aligned to 256 bytes. A call that needs some and gets none takes
-/// it from the stream's memory pool.
+/// it from a memory pool, in stream order.
 struct Workspace {
   void* data = nullptr;
   int64_t bytes = 0;
@@ -35,5 +35,10 @@ void conv2d(const Conv& problem, const void* images, const void* filters, void* 
 /// It depends on the inputs' alignment. Null stands for a pointer aligned to 256 bytes.
 int64_t workspace_bytes(const Matmul& problem, const void* a = nullptr, const void* b = nullptr);
 int64_t workspace_bytes(const Conv& problem);
+
+/// Enough for the problem with any N from `least_n` to its own: a smaller N may need more. Where a
+/// transposed B has no padding, its `ldb` follows N. It plans each N, so call it once, at start-up.
+int64_t most_workspace_bytes(const Matmul& problem, int64_t least_n = 1, const void* a = nullptr,
+                             const void* b = nullptr);
 
 }  // namespace tcbench
