@@ -40,3 +40,16 @@ add_executable(${bench_target} benchmarks/main.cpp)
 tcbench_configure(${bench_target})
 target_link_libraries(${bench_target} PRIVATE tcbench_suite)
 set_target_properties(${bench_target} PROPERTIES OUTPUT_NAME bench INSTALL_RPATH_USE_LINK_PATH ON)
+
+# Fits the cost model to a card: see scripts/tune.sh.
+tcbench_sources(tuner_sources tuner)
+add_executable(tcbench_tuner EXCLUDE_FROM_ALL ${tuner_sources})
+tcbench_configure(tcbench_tuner)
+target_link_libraries(tcbench_tuner PRIVATE tcbench_runner tcbench)
+set_target_properties(tcbench_tuner PROPERTIES OUTPUT_NAME tuner)
+
+# What a call of the library costs on the host.
+add_executable(tcbench_host_cost EXCLUDE_FROM_ALL host_cost/main.cpp)
+tcbench_configure(tcbench_host_cost)
+target_link_libraries(tcbench_host_cost PRIVATE tcbench_runner tcbench)
+set_target_properties(tcbench_host_cost PROPERTIES OUTPUT_NAME host_cost)

@@ -18,7 +18,7 @@ add_library(examples OBJECT ${sources})
 tcbench_configure(examples)
 target_link_libraries(examples PRIVATE CUDA::toolkit)
 
-add_custom_target(test_programs DEPENDS bench bench_with_faults unit_tests examples)
+add_custom_target(test_programs DEPENDS bench bench_with_faults unit_tests examples tcbench_tuner tcbench_host_cost)
 if(TARGET benchmark_main)  # A fetched Google Benchmark: the package's tests install all of it.
   add_dependencies(test_programs benchmark_main)
 endif()

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -9,7 +10,10 @@ from conftest import BUILD, ROOT
 
 pytestmark = pytest.mark.usefixtures("gpu")
 
-RACECHECKED = ["tcbench12gemv_kernels", "tcbench12gemm_kernels", "tcbench12conv_kernels"]
+RACECHECKED = [
+    f"tcbench{len(name)}{name}"
+    for name in ("gemv_kernels", "gemm_kernels", "conv_kernels", "pipeline")
+]
 
 
 def test_every_kernel_validates_on_the_edge_suite(bench):
@@ -31,6 +35,25 @@ def test_a_cold_cache_rotates_over_buffer_sets_and_a_warm_one_does_not(bench):
     (cold,) = bench(*flags, gpu=True).rows
     (warm,) = bench(*flags, "--cache=warm", gpu=True).rows
     assert cold["buffer_sets"] > warm["buffer_sets"] == 1
+
+
+def test_a_sustained_load_has_watts_and_joules(bench):
+    flags = ["--shape=gemm/f16/tn/2048x2048x2048", "--benchmark_filter=best", "--load=sustained"]
+    (row,) = bench(*flags, gpu=True).rows
+    if "no power reading" in row["label"]:
+        pytest.skip("needs NVML's energy counter")
+    assert 20 < row["watts"] < 2000
+    assert row["joules"] == pytest.approx(row["watts"] * row["real_time"] * 1e-6, rel=0.01)
+    assert row["baseline_joules"] > 0
+
+
+def test_the_tuner_measures_what_it_can_then_judge():
+    measured = subprocess.run(
+        [BUILD / "tuner", "measure", "1", "1"], capture_output=True, check=False
+    )
+    if b"needs sm_90" in measured.stderr:
+        pytest.skip("needs sm_90")
+    assert b"all: " in subprocess.check_output([BUILD / "tuner", "judge"], input=measured.stdout)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,91 @@
+#include "tuner/draw.h"
+
+#include <bit>
+#include <cmath>
+
+namespace tcbench::tuner {
+
+double Draw::uniform() { return static_cast<double>(generator_() >> 11) * 0x1p-53; }
+
+int64_t Draw::size(double least, double most, int64_t multiple) {
+  return round_up(std::llround(least * std::pow(most / least, uniform())), multiple);
+}
+
+int64_t Draw::power_of_two(double least, double most) {
+  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(size(least, 2 * most - 1))));
+}
+
+int64_t Draw::features() {
+  return size(600, uniform() < 0.3 ? 32000 : 10000, one_of({128, 256, 512, 1024, 1024}));
+}
+
+int64_t Draw::tokens() {
+  if (uniform() < 0.25) return power_of_two(2, 4096);
+  return size(uniform() < 0.25 ? 2 : 32, 5000, one_of({1, 8}));
+}
+
+Matmul Draw::any() {
+  struct Size {
+    int64_t m, n, k;
+  };
+  const auto product = [](Types types, const char* layout, const Size& sides) {
+    return gemm_problem(types, has_layout(types, layout) ? layout : "tn", sides.m, sides.n,
+                        sides.k);
+  };
+  const Types half = one_of({Types::bf16, Types::f16}), single = one_of({Types::f32, Types::tf32});
+  const Types other = one_of({half, half, Types::f16_f32, Types::f16_f32, single});
+  const char* const layout = one_of({"nn", "nt", "tn", "tt"});
+  const char* const usual = one_of({"nn", "tn"});
+  const int64_t multiple = one_of({1, 8});
+  double left = uniform();
+  const auto with_share = [&](double share) { return (left -= share) < 0; };
+
+  if (with_share(0.32)) return product(half, "tn", {features(), tokens(), features()});
+  if (with_share(0.09)) return product(Types::e4m3_bf16, "tn", {features(), tokens(), features()});
+  if (with_share(0.09)) {  // A training step: forward, the inputs' gradient, and the weights'.
+    const Size layer{size(600, 8192, 256), size(1500, 16384, one_of({8, 64, 1024})),
+                     size(600, 8192, 256)};
+    return uniform() < 0.66 ? product(half, usual, layer)
+                            : product(half, "nt", {layer.m, layer.k, layer.n});
+  }
+  if (with_share(0.06)) {
+    const Types types = one_of({other, other, other, other, Types::e4m3_bf16, Types::f16_acc16});
+    const int64_t side = power_of_two(256, 8192);
+    return product(types, usual,
+                   uniform() < 0.3 ? Size{side, side, side}
+                                   : Size{power_of_two(16, 8192), power_of_two(16, 8192),
+                                          power_of_two(16, 8192)});
+  }
+  if (with_share(0.025))
+    return product(other, usual, {size(1500, 14000, 8), size(1500, 14000, 8), size(8, 256, 4)});
+  if (with_share(0.025))
+    return product(other, layout,
+                   {size(8, 600, multiple), size(8, 600, multiple), size(8000, 500000, 8)});
+  if (with_share(0.11)) {
+    const int64_t thin = size(2, 128, one_of({1, 4, 8})), wide = size(200, 1e6, 8);
+    const int64_t depth =
+        size(1, std::min(16384., 4e7 / static_cast<double>(wide)), one_of({1, 8, 32}));
+    return product(one_of({Types::f32, Types::f32, Types::f32, single, half}),
+                   uniform() < 0.7 ? usual : layout,
+                   uniform() < 0.5 ? Size{thin, wide, depth} : Size{wide, thin, depth});
+  }
+  const Types types = with_share(0.07)   ? single
+                      : with_share(0.02) ? one_of({other, Types::e4m3_bf16, Types::f16_acc16})
+                                         : half;
+  return product(types, layout,
+                 {size(14, 17000, multiple), size(14, 17000, multiple), size(14, 17000, multiple)});
+}
+
+Matmul Draw::next() {
+  while (true) {
+    const Matmul problem = any();
+    const Workload workload = describe(problem);
+    const double flops_per_microsecond =
+        problem.types == Types::f32 ? 1.2e8 : 1.5e9 / size_of(problem.input());
+    const double microseconds =
+        std::max(workload.flops() / flops_per_microsecond, workload.bytes() / 3e6);
+    if (microseconds < 2000 && uniform() * microseconds < 150) return problem;
+  }
+}
+
+}  // namespace tcbench::tuner

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <random>
+
+#include "utils/matmul.h"
+
+namespace tcbench::tuner {
+
+/// An endless series of GEMMs to learn from, in every type: models' layers at any token count,
+/// round and ragged sizes, and thin ones. Long products come less often, since they use up the
+/// time.
+class Draw {
+ public:
+  explicit Draw(uint64_t seed) : generator_(seed) {}
+
+  Matmul next();
+
+ private:
+  Matmul any();
+  double uniform();
+  /// Log-uniform, rounded up to a multiple.
+  int64_t size(double least, double most, int64_t multiple = 1);
+  int64_t power_of_two(double least, double most);
+  int64_t features();
+  int64_t tokens();
+  template <class T>
+  T one_of(std::initializer_list<T> values) {
+    return values.begin()[generator_() % values.size()];
+  }
+
+  std::mt19937_64 generator_;  // Its output is standard; that of the distributions is not.
+};
+
+}  // namespace tcbench::tuner

@@ -1,0 +1,146 @@
+// Gradient descent (Adam) on the time that is lost by choosing as the model ranks. A smaller term
+// keeps the predictions near the times themselves.
+
+#include "tuner/fit.h"
+
+#include <bit>
+#include <cmath>
+#include <iomanip>
+#include <numbers>
+#include <random>
+
+#include "utils/text.h"
+
+namespace tcbench::tuner {
+namespace {
+
+using namespace gemm_kernels;
+
+using Parameters = std::array<float, sizeof(Correction) / sizeof(float)>;
+
+/// Times are in log2 of microseconds.
+struct Sample {
+  Features features;
+  float estimated, measured;
+};
+
+using Problem = std::vector<Sample>;
+
+Problem samples_of(const Record& record) {
+  const Estimator estimator(record.problem, record.card);
+  Problem samples;
+  for (const auto& [choice, microseconds] : record.timings) {
+    const Estimate estimate = estimator(choice);
+    samples.push_back({features_of(estimator, choice, estimate), std::log2(estimate.total),
+                       std::log2(microseconds)});
+  }
+  return samples;
+}
+
+/// The loss's slope by each of one problem's predictions.
+std::vector<float> slopes_of(const Problem& samples, const std::vector<float>& predicted) {
+  constexpr float kTemperature = 0.03F;  // Choices this close count as nearly tied.
+  constexpr float kNear = 0.25F, kOutlier = 0.06F, kLevelWeight = 0.1F, kRegretWeight = 0.5F;
+  const std::size_t count = samples.size();
+  const float fastest = std::ranges::min(samples, {}, &Sample::measured).measured,
+              first = std::ranges::min(predicted);
+  std::vector<float> weights(count), chances(count), slopes(count);
+  float all_weights = 0, all_chances = 0, level = 0, expected = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const float behind = std::min(samples[i].measured - fastest, predicted[i] - first);
+    all_weights += weights[i] = 1 / (1 + behind * behind / (kNear * kNear));
+    all_chances += chances[i] = std::exp((first - predicted[i]) / kTemperature);
+    level += weights[i] * (predicted[i] - samples[i].measured);
+    expected += chances[i] * samples[i].measured;
+  }
+  level /= all_weights, expected /= all_chances;
+  for (std::size_t i = 0; i < count; ++i) {
+    // An error that all of a problem's choices share changes no ranking.
+    const float error = predicted[i] - samples[i].measured - level + kLevelWeight * level;
+    const float regret = chances[i] / all_chances * (expected - samples[i].measured) / kTemperature;
+    slopes[i] =
+        weights[i] / all_weights * std::clamp(error / kOutlier, -1.F, 1.F) + kRegretWeight * regret;
+  }
+  return slopes;
+}
+
+/// Adds to the layer's `gradient`, and returns the slopes by its inputs, if they were rectified.
+template <int Inputs, int Outputs>
+std::array<float, Inputs> propagate(const Layer<Inputs, Outputs>& layer,
+                                    Layer<Inputs, Outputs>& gradient,
+                                    const std::array<float, std::size_t{Inputs}>& inputs,
+                                    const std::array<float, std::size_t{Outputs}> slopes,
+                                    bool is_first = false) {
+  std::array<float, Inputs> earlier{};
+  for (int j = 0; j < Outputs; ++j) gradient.biases[j] += slopes[j];
+  for (int i = 0; i < Inputs; ++i) {
+    const float input = inputs[i];
+    if (input == 0) continue;
+    for (int j = 0; j < Outputs; ++j) gradient.weights[i][j] += input * slopes[j];
+    if (!is_first)
+      earlier[i] = std::inner_product(slopes.begin(), slopes.end(), layer.weights[i].begin(), 0.F);
+  }
+  return earlier;
+}
+
+void add_gradient(const Correction& model, const Problem& samples, Correction& gradient) {
+  std::vector<decltype(model.first.biases)> first;
+  std::vector<decltype(model.second.biases)> second;
+  std::vector<float> predicted;
+  for (const Sample& sample : samples) {
+    second.push_back(model.second(first.emplace_back(model.first(sample.features))));
+    predicted.push_back(sample.estimated + model.last(second.back(), false)[0]);
+  }
+  const std::vector<float> slopes = slopes_of(samples, predicted);
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const auto by_second = propagate(model.last, gradient.last, second[i], {slopes[i]});
+    const auto by_first = propagate(model.second, gradient.second, first[i], by_second);
+    propagate(model.first, gradient.first, samples[i].features, by_first, true);
+  }
+}
+
+}  // namespace
+
+Correction fit(const std::vector<Record>& records, int epochs) {
+  constexpr std::size_t kBatch = 8;
+  constexpr double kRate = 4e-3, kDecay = 0.03;
+  std::vector<Problem> problems(records.size());
+  std::ranges::transform(records, problems.begin(), samples_of);
+
+  std::mt19937 generator(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a fit can be repeated.
+  Parameters parameters{}, mean{}, square{};
+  for (float& parameter : parameters)
+    parameter = 0.4F * (static_cast<float>(generator()) * 0x1p-32F - 0.5F);
+  const std::size_t steps = epochs * ((problems.size() + kBatch - 1) / kBatch);
+  for (std::size_t step = 0; step < steps; ++step) {
+    const auto model = std::bit_cast<Correction>(parameters);
+    Correction sum{};
+    for (std::size_t i = 0; i < kBatch; ++i)
+      add_gradient(model, problems[generator() % problems.size()], sum);
+    const auto gradient = std::bit_cast<Parameters>(sum);
+    const double done = static_cast<double>(step) / static_cast<double>(steps);
+    const auto rate = static_cast<float>(kRate * std::min(20 * done, 1.) *
+                                         (1 + std::cos(std::numbers::pi * done)) / 2);
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      // The small terms keep an unused parameter's numbers from becoming denormal, and slow.
+      mean[i] += 0.1F * (gradient[i] + 1e-12F - mean[i]);
+      square[i] += 0.01F * (gradient[i] * gradient[i] + 1e-12F - square[i]);
+      parameters[i] -=
+          rate * (mean[i] / std::sqrt(square[i]) + static_cast<float>(kDecay) * parameters[i]);
+    }
+  }
+  for (float& parameter : parameters) parameter = std::round(parameter * 1e4F) / 1e4F;
+  return std::bit_cast<Correction>(parameters);
+}
+
+void write_correction(std::ostream& out, const std::string& card, const Correction& correction) {
+  constexpr int kPerLine = 12;
+  out << "// Written by scripts/tune.sh: the layers of correction.h, in order.\nCard{"
+      << std::quoted(card) << ", {";
+  int count = 0;
+  for (const float parameter : std::bit_cast<Parameters>(correction))
+    out << (count++ % kPerLine == 0 ? "\n" : "") << with_decimals(parameter, 4) << ',';
+  out << "\n}},\n";
+}
+
+}  // namespace tcbench::tuner

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "kernels/gemm/correction.h"
+#include "tuner/records.h"
+
+namespace tcbench::tuner {
+
+/// Prints, for each type, how much longer the cost model's choice takes than the fastest that was
+/// timed. Of its shortlist, the first that was timed counts. Null stands for the card's correction.
+void print_regret(std::ostream& out, const std::vector<Record>& records,
+                  const gemm_kernels::Correction* correction);
+
+}  // namespace tcbench::tuner
