@@ -80,12 +80,15 @@ std::vector<Request> requested_problems(const Options& options, bool has_filter,
   return requests;
 }
 
-/// Baselines, then the rungs by name, then `best`. Registration order is up to the linker.
+/// Baselines, then the rungs by name, then the dispatchers. Registration order is up to the linker.
 std::vector<const Kernel*> kernels_in_order() {
   std::vector<const Kernel*> kernels;
-  for (const Kernel& kernel : registered_kernels()) kernels.push_back(&kernel);
+  for (const Kernel& kernel : registered_kernels()) {
+    if (!is_displaced(kernel)) kernels.push_back(&kernel);
+  }
   const auto key = [](const Kernel* kernel) {
-    return std::tuple(kernel->role != Role::baseline, kernel->name == "best", kernel->name);
+    return std::tuple(kernel->role != Role::baseline,
+                      kernel->name == "best" || kernel->name == "tuned", kernel->name);
   };
   std::stable_sort(kernels.begin(), kernels.end(),
                    [&](const Kernel* a, const Kernel* b) { return key(a) < key(b); });

@@ -1,10 +1,19 @@
 #include "kernels/registry.h"
 
 #include <algorithm>
+#include <set>
 
 #include "utils/text.h"
 
 namespace tcbench {
+namespace {
+
+std::set<const Kernel*>& yielding_kernels() {
+  static std::set<const Kernel*> kernels;
+  return kernels;
+}
+
+}  // namespace
 
 const std::deque<Kernel>& registered_kernels() { return module_kernels(); }
 
@@ -13,6 +22,17 @@ MatmulRegistration::MatmulRegistration(MatmulKernel kernel) {
     kernel.op = op;
     module_kernels().push_back(for_any_problem(kernel));
   }
+}
+
+YieldingRegistration::YieldingRegistration(const MatmulKernel& kernel) {
+  yielding_kernels().insert(&module_kernels().emplace_back(for_any_problem(kernel)));
+}
+
+bool is_displaced(const Kernel& kernel) {
+  return yielding_kernels().contains(&kernel) &&
+         std::ranges::any_of(registered_kernels(), [&](const Kernel& other) {
+           return &other != &kernel && other.op == kernel.op && other.name == kernel.name;
+         });
 }
 
 Refusal refusal(const Kernel& kernel, const Problem& problem, const DeviceInfo& device) {

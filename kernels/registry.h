@@ -12,6 +12,13 @@ struct MatmulRegistration {
   explicit MatmulRegistration(MatmulKernel kernel);
 };
 
+/// For every kernel added since the first release. A user's may have had its name first, and then
+/// takes its place.
+struct YieldingRegistration {
+  explicit YieldingRegistration(const MatmulKernel& kernel);
+};
+bool is_displaced(const Kernel& kernel);
+
 /// Why `kernel` cannot run `problem`, a problem of its operation, on `device`.
 Refusal refusal(const Kernel& kernel, const Problem& problem, const DeviceInfo& device);
 

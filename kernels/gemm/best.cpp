@@ -33,7 +33,8 @@ Candidates plan_tuned(const Matmul& problem, const DeviceInfo& device) {
 }
 
 const Registration kBest(MatmulKernel{.op = Op::gemm, .name = "best", .plan = plan_best});
-const Registration kTuned(MatmulKernel{.op = Op::gemm, .name = "tuned", .plan = plan_tuned});
+const YieldingRegistration kTuned(MatmulKernel{
+    .op = Op::gemm, .name = "tuned", .plan = plan_tuned});
 
 }  // namespace
 }  // namespace tcbench::gemm_kernels

@@ -90,7 +90,7 @@ __global__ void __launch_bounds__(kDotsWarps* kWarpSize, 3)
                          own_row < c.m && own_col < c.n, sum);
 }
 
-const Registration kRegistration(
+const YieldingRegistration kRegistration(
     specialist("simt_dots", "f32 in layout tn, with M or N up to 64 and K from 64 to 2^30,",
                needs_plain_types, is_on<Path::simt_dots>));
 

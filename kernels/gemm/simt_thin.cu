@@ -105,8 +105,8 @@ __global__ void __launch_bounds__(kThreads, 4)
   }
 }
 
-const Registration kRegistration(specialist("simt_thin", "f32 with M or N up to 128",
-                                            needs_plain_types, is_on<Path::simt_thin>));
+const YieldingRegistration kRegistration(specialist("simt_thin", "f32 with M or N up to 128",
+                                                    needs_plain_types, is_on<Path::simt_thin>));
 
 }  // namespace
 

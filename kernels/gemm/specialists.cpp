@@ -43,11 +43,9 @@ const Registration kSmallK(reshaped<is_whole>("wgmma_small_k", "K up to 256",
 // Columns come in blocks of 64, so 300 tokens pay for 384. Transposed, the tokens take wgmma's
 // other side, where two tiles of 152 cover them.
 bool is_transposed(const Tiling& tiling) { return tiling.transposed; }
-const Registration kFitted(reshaped<is_transposed>("wgmma_fitted",
-                                                   "N above 64 that is no multiple of 128",
-                                                   [](const Matmul& problem) {
-                                                     return problem.n > 64 && problem.n % 128 != 0;
-                                                   }));
+const YieldingRegistration kFitted(reshaped<is_transposed>(
+    "wgmma_fitted", "N above 64 that is no multiple of 128",
+    [](const Matmul& problem) { return problem.n > 64 && problem.n % 128 != 0; }));
 
 // Too few tiles to fill the card: blocks share a tile's K, and a second kernel adds their sums.
 bool has_second_kernel(const Tiling& tiling) {
@@ -58,12 +56,12 @@ const Registration kSplitK(reshaped<has_second_kernel>("wgmma_split_k", kFewOutp
 
 // The same with no second kernel: those blocks are one cluster. See cluster_sum.cuh.
 bool sums_in_cluster(const Tiling& tiling) { return tiling.summing == Summing::in_cluster; }
-const Registration kClusterK(reshaped<sums_in_cluster>("wgmma_cluster_k", kFewOutputs,
-                                                       has_few_outputs));
+const YieldingRegistration kClusterK(reshaped<sums_in_cluster>("wgmma_cluster_k", kFewOutputs,
+                                                               has_few_outputs));
 
 // The last wave's tiles leave SMs idle, so all share its steps. See pipeline/stream_k.h.
 bool streams_k(const Tiling& tiling) { return tiling.summing == Summing::stream_k; }
-const Registration kStreamK(
+const YieldingRegistration kStreamK(
     reshaped<streams_k>("wgmma_stream_k", "K of 512 or more, with large tiles in 1/4 to 32 waves,",
                         [](const Matmul& problem) { return problem.k >= 512; }));
 

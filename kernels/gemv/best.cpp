@@ -26,7 +26,8 @@ Candidates plan_tuned(const Matmul& problem, const DeviceInfo& device) {
 }
 
 const Registration kBest(MatmulKernel{.op = Op::gemv, .name = "best", .plan = plan_best_gemv});
-const Registration kTuned(MatmulKernel{.op = Op::gemv, .name = "tuned", .plan = plan_tuned});
+const YieldingRegistration kTuned(MatmulKernel{
+    .op = Op::gemv, .name = "tuned", .plan = plan_tuned});
 
 }  // namespace
 
