@@ -149,8 +149,10 @@ std::vector<Choice> other_candidates(const Estimator& estimator) {
   const bool has_pipeline = !persistent_refusal(problem, device);
   const bool is_e4m3 = problem.input() == Element::e4m3;
   std::vector<Choice> choices;
-  if (!is_e4m3 && problem.k <= kDirectDepth && problem.m * problem.n < (1 << 30))
+  if (!is_e4m3 && problem.k <= 16 && problem.m * problem.n < (1 << 30))
     choices.push_back({Path::simt_direct, {kDirectOutputs, 1}});
+  if (!is_e4m3 && problem.k <= 128 && problem.m * problem.n <= (1 << 16))
+    choices.push_back({Path::simt_direct, {kDirectThreads, 1}});
   if (problem.input() == Element::f32) add_thin_f32(estimator, choices);
   if (takes_mma_skinny(problem, device))
     choices.push_back({Path::mma_skinny, {8, problem.n <= 8 ? 8 : 16}});

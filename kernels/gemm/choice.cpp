@@ -72,7 +72,7 @@ int step_depth(const Matmul& problem, const Choice& choice) {
     case Path::simt:
       return kSimtDepth;
     case Path::simt_direct:
-      return 4;
+      return choice.tiling.rows == kDirectThreads ? kLoneOutputDepth : kDirectStepDepth;
     case Path::simt_thin:
       return kThinDepth;
     case Path::simt_dots:
@@ -104,7 +104,7 @@ Plan plan_choice(const Matmul& problem, const DeviceInfo& device, const Choice& 
     case Path::simt:
       return plan_simt(plain, device, start);
     case Path::simt_direct:
-      return plan_simt_direct(plain, device, start);
+      return plan_simt_direct(plain, device, choice.tiling, start);
     case Path::simt_thin:
       return plan_simt_thin(plain, device, choice.tiling, start);
     case Path::simt_dots:

@@ -9,7 +9,8 @@
 namespace tcbench::gemm_kernels {
 
 Plan plan_simt(const Matmul& problem, const DeviceInfo& device, Start start);
-Plan plan_simt_direct(const Matmul& problem, const DeviceInfo& device, Start start);
+Plan plan_simt_direct(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling,
+                      Start start);
 Plan plan_simt_thin(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling,
                     Start start);
 Plan plan_simt_dots(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling,

@@ -1,5 +1,6 @@
 // A specialist for a very short K, where tiles would be mostly padding. The threads take C's
 // elements in order, so that the stores are coalesced whatever M is, and read through L1.
+// A tiny problem is all latency, so there a thread has one output, and many more loads in flight.
 
 #include "kernels/gemm/output.cuh"
 #include "kernels/gemm/rungs.h"
@@ -9,12 +10,12 @@
 namespace tcbench::gemm_kernels {
 namespace {
 
-constexpr int kThreads = 128, kOutputs = kDirectOutputs / kThreads, kInFlight = 4;
+constexpr int kThreads = kDirectThreads;
 
-template <class T>
+template <class T, int kOutputs, int kInFlight>
 __global__ void __launch_bounds__(kThreads) simt_direct(Product product, Divisor by_rows) {
   const Output& c = product.c;
-  const int count = c.m * c.n, first = blockIdx.x * kDirectOutputs + threadIdx.x,
+  const int count = c.m * c.n, first = blockIdx.x * kOutputs * kThreads + threadIdx.x,
             depth = product.a.depth;
   const int64_t a_stride = product.a.index(0, 1), b_stride = product.b.index(0, 1);
   const T *a[kOutputs], *b[kOutputs];
@@ -56,14 +57,19 @@ __global__ void __launch_bounds__(kThreads) simt_direct(Product product, Divisor
   });
 }
 
-const Registration kRegistration(specialist("simt_direct", "K up to 16, with under 2^30 outputs,",
-                                            needs_plain_types, is_on<Path::simt_direct>));
+const YieldingRegistration kRegistration(
+    specialist("simt_direct", "K up to 16 with under 2^30 outputs, or K up to 128 with up to 2^16,",
+               needs_plain_types, is_on<Path::simt_direct>));
 
 }  // namespace
 
-Plan plan_simt_direct(const Matmul& problem, const DeviceInfo& device, Start start) {
-  const auto kernel = with_type(problem.input(), []<class T>(T) { return simt_direct<T>; });
-  const dim3 grid(ceil_div(problem.m * problem.n, kDirectOutputs));
+Plan plan_simt_direct(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling,
+                      Start start) {
+  const auto kernel = with_type(problem.input(), [&]<class T>(T) {
+    return tiling.rows == kThreads ? simt_direct<T, 1, kLoneOutputDepth>
+                                   : simt_direct<T, kDirectOutputs / kThreads, kDirectStepDepth>;
+  });
+  const dim3 grid(ceil_div(problem.m * problem.n, tiling.rows));
   return plan_product(problem, device, {.start = start},
                       [=](const Product& product, bool dependent, cudaStream_t stream) {
                         launch(kernel, {.grid = grid, .block = kThreads, .dependent = dependent},

@@ -20,7 +20,9 @@ inline constexpr TileShape kUnalignedTile{64, 64, kStepDepth};
 inline constexpr int kUnalignedBlocksPerSm = 3;
 
 inline constexpr int kSimtDepth = 8, kThinDepth = 16;
-inline constexpr int kDirectOutputs = 512, kDirectDepth = 16;  ///< A block's, and the longest K.
+/// A block of `simt_direct` has so many outputs, or else one a thread, and a step then goes deeper.
+inline constexpr int kDirectThreads = 128, kDirectOutputs = 512;
+inline constexpr int kDirectStepDepth = 4, kLoneOutputDepth = 32;
 inline constexpr int kDotsWarps = 8, kDotsWarpDepth = 128;
 
 /// One step of `simt_dots`: the warps that its tile leaves over divide K.
@@ -112,6 +114,10 @@ inline int staged_pitch(const Tiling& tiling) {
 }
 
 SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling);
+
+/// One thread needs longer to start a step's loads than the consumers need to finish a small step.
+/// So up to four warps take the steps in turn.
+int producer_warps(const Matmul& problem, const Tiling& tiling, const SharedLayout& layout);
 
 /// In units of a cluster's tiles.
 Schedule cluster_schedule(const Matmul& problem, const Tiling& tiling);
