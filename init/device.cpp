@@ -44,7 +44,10 @@ DeviceInfo describe_gpu(int index) {
   if (card.is_hopper()) {
     const auto shared_bytes = static_cast<int>(card.shared_bytes_per_block);
     card.resident_pairs = resident_clusters(2, shared_bytes);
+    card.resident_triples = resident_clusters(3, shared_bytes);
     card.resident_quads = resident_clusters(4, shared_bytes);
+    card.resident_sixes = resident_clusters(6, shared_bytes);
+    card.resident_eights = resident_clusters(8, shared_bytes);
   }
   return card;
 }

@@ -10,7 +10,7 @@ import pytest
 from conftest import BUILD, ROOT
 
 CARDS = sorted((ROOT / "tuner" / "measurements").iterdir())
-CARD = "card,A card,132,66,30\n"
+CARD = "card,A card,132,66,39,30,17,15\n"
 PROBLEM = "gemm/f16/nn/512x512x512\n"
 
 
@@ -57,7 +57,7 @@ def test_a_fit_can_be_repeated_and_learns():
         (["fit"], PROBLEM, 2, "line 1: expected a card"),
         (["fit"], CARD + PROBLEM + "1.5 magic 64x64\n", 2, "line 3"),
         (["fit"], CARD + PROBLEM + "-1 wgmma 64x64\n", 2, "a positive time"),
-        (["fit"], CARD + "card,Another,132,66,30\n", 2, "another model of card"),
+        (["fit"], CARD + "card,Another,132,66,39,30,17,15\n", 2, "another model of card"),
         (["measure", "nosuch"], "", 2, "nosuch"),
         (["measure", "1", "1"], "", 3, "tuner: "),
     ],

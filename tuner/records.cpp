@@ -10,14 +10,18 @@ namespace {
 
 DeviceInfo parse_card(const std::string& line) {
   const std::vector<std::string> fields = split(line, ',');
-  if (fields.size() != 5) throw InputError("expected card,NAME,SMS,PAIRS,QUADS");
+  if (fields.size() != 8)
+    throw InputError("expected card,NAME and the clusters of 1, 2, 3, 4, 6 and 8 blocks that fit");
   const auto count = [&](std::size_t i) {
     return static_cast<int>(parse_integer("a count", fields[i], 1, 4096));
   };
   return {.name = fields[1],
           .sm_count = count(2),
           .resident_pairs = count(3),
-          .resident_quads = count(4)};
+          .resident_quads = count(5),
+          .resident_triples = count(4),
+          .resident_sixes = count(6),
+          .resident_eights = count(7)};
 }
 
 Timing parse_timing(const std::string& line) {
@@ -32,8 +36,9 @@ Timing parse_timing(const std::string& line) {
 }  // namespace
 
 void write_card(std::ostream& out, const DeviceInfo& card) {
-  out << "card," << card.name << ',' << card.sm_count << ',' << card.resident_pairs << ','
-      << card.resident_quads << '\n';
+  out << "card," << card.name;
+  for (const int blocks : {1, 2, 3, 4, 6, 8}) out << ',' << card.resident_clusters(blocks);
+  out << '\n';
 }
 
 void write_record(std::ostream& out, const Record& record) {

@@ -19,17 +19,21 @@ struct DeviceInfo {
   int sm_count = 132;
   int64_t l2_bytes = int64_t{50} << 20;
   int64_t shared_bytes_per_block = int64_t{227} << 10;
-  /// The clusters of two and of four blocks that fit at once, with one block an SM. A cluster lies
-  /// within one group of SMs, and the groups differ in size from card to card.
+  /// The clusters of so many blocks that fit at once, with one block an SM. A cluster lies within
+  /// one group of SMs, and the groups differ in size from card to card.
   int resident_pairs = 66, resident_quads = 30;
+  int resident_triples = 39, resident_sixes = 17, resident_eights = 15;
 
   bool is_gpu() const { return processor == Processor::gpu; }
   bool is_hopper() const { return arch == 90 && compute_capability == 90; }
-  /// Clusters of 3 to 8 blocks reach about as many SMs as those of four.
+  /// For up to 8 blocks.
   int resident_clusters(int blocks) const {
     const int fitting = blocks == 1   ? sm_count
                         : blocks == 2 ? resident_pairs
-                                      : 4 * resident_quads / blocks;
+                        : blocks == 3 ? resident_triples
+                        : blocks == 4 ? resident_quads
+                        : blocks <= 6 ? resident_sixes
+                                      : resident_eights;
     return std::max(std::min(fitting, sm_count / blocks), 1);
   }
 };
