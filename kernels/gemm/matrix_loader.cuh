@@ -10,10 +10,11 @@ namespace tcbench::gemm_kernels {
 
 class MatrixLoader {
  public:
-  /// `a` gives a tile's rows, and `b` its columns.
+  /// `a` gives a tile's rows, and `b` its columns. The `warps` take the steps in turn.
   MatrixLoader(const Input& a, const Input& b, Element element, const Tiling& tiling,
-               const Schedule& schedule, const SharedLayout& layout)
-      : a_(a, layout.a_lines, {tiling.cluster_n, tiling.cluster_m}, schedule.tiles_n == 1),
+               const Schedule& schedule, const SharedLayout& layout, int warps)
+      : warps_(warps),
+        a_(a, layout.a_lines, {tiling.cluster_n, tiling.cluster_m}, schedule.tiles_n == 1),
         b_(b, layout.b_lines, {tiling.cluster_m}, schedule.tiles_m == 1,
            kLineBytes / size_of(element)),
         a_map_(a_.map_of(a, element)),
@@ -24,31 +25,17 @@ class MatrixLoader {
     if (warp == 3) prefetch_tensor_map(b_map_);
   }
 
-  /// One thread needs longer to start a step than the consumers need to finish a small one. So two
-  /// warps take the smallest steps in turn, and an input each of the middling ones.
   template <class Arithmetic>
   __device__ void produce(const BalancedShares& scheduler, const SharedLayout& layout,
                           const Ring& ring, int warp) const {
-    const bool may_share = layout.stages > 1 && !scheduler.has_queue();
-    if (may_share && layout.has_middling_steps()) {
-      if (warp == 0 && elect_one()) load_tiles<Arithmetic, Loads::a>(scheduler, layout, ring, 0, 1);
-      if (warp == 1 && elect_one()) load_tiles<Arithmetic, Loads::b>(scheduler, layout, ring, 0, 1);
-      return;
-    }
-    const int warps = may_share && layout.has_small_steps() ? 2 : 1;
-    if (warp < warps && elect_one())
-      load_tiles<Arithmetic, Loads::both>(scheduler, layout, ring, warp, warps);
+    if (warp < warps_ && elect_one()) load_tiles<Arithmetic>(scheduler, layout, ring, warp);
   }
 
  private:
-  enum class Loads { a, b, both };
-
-  /// `warp` is this one's place among the `warps` that take the steps in turn.
-  template <class Arithmetic, Loads kLoads>
+  template <class Arithmetic>
   __device__ void load_tiles(const BalancedShares& scheduler, const SharedLayout& layout, Ring ring,
-                             int warp, int warps) const {
+                             int warp) const {
     constexpr int kDepth = Arithmetic::kDepth, kPanel = kDepth < kPanelLines ? kDepth : kPanelLines;
-    const bool queued = kLoads == Loads::both && scheduler.has_queue();
     const int place_m = scheduler.tiling.place_m(blockIdx.x),
               place_n = scheduler.tiling.place_n(blockIdx.x);
     const int first_rank = Ring::first_sharer();
@@ -60,31 +47,29 @@ class MatrixLoader {
                         b = b_.slice(tile.col, k, place_m, first_rank + blockIdx.x - place_m);
       wait_for_previous_kernel(this, a.x | a.y | b.x | b.y | steps);
 #pragma unroll 1
-      for (; step < steps; step += warps) {
+      for (; step < steps; step += warps_) {
         const Barrier full = ring.full(ring.stage);
         const uint32_t tiles = ring.tiles(ring.stage);
         ring.empty(ring.stage).wait(ring.parity ^ 1);
-        const bool takes_next = queued && step == steps - 1;
-        if constexpr (kLoads != Loads::b) {
-          takes_next ? full.expect(ring.stage_bytes()) : full.arrive_expecting(ring.stage_bytes());
-          a_.load<ceil_div(Arithmetic::kMostRows, kPanelLines)>(
-              a_map_, tiles + layout.b_lines * kLineBytes, a, full);
-        }
-        if constexpr (kLoads != Loads::a)
-          b_.load<Arithmetic::kMostCols / kPanel, kPanel>(b_map_, tiles, b, full);
+        const bool takes_next = scheduler.has_queue() && step == steps - 1;
+        takes_next ? full.expect(ring.stage_bytes()) : full.arrive_expecting(ring.stage_bytes());
+        a_.load<ceil_div(Arithmetic::kMostRows, kPanelLines)>(
+            a_map_, tiles + layout.b_lines * kLineBytes, a, full);
+        b_.load<Arithmetic::kMostCols / kPanel, kPanel>(b_map_, tiles, b, full);
         if (takes_next) {
           scheduler.take_from_queue(ring, turn++);
           full.arrive();
         }
-        a_.advance(a, warps * kDepth);
-        b_.advance(b, warps * kDepth);
-        ring.advance(warps);
+        a_.advance(a, warps_ * kDepth);
+        b_.advance(b, warps_ * kDepth);
+        ring.advance(warps_);
       }
       step -= steps;
     });
-    ring.await_sharers(step, warps);
+    ring.await_sharers(step, warps_);
   }
 
+  int warps_;
   TileLoader a_, b_;
   CUtensorMap a_map_, b_map_;
 };

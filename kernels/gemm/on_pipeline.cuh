@@ -16,7 +16,7 @@ struct PipelinePlan {
   Tiling tiling;
   Schedule schedule;
   SharedLayout layout;
-  int clusters;
+  int clusters, producers;
   bool queued, prefetches;
 
   PipelinePlan(const Matmul& product, const DeviceInfo& device, const Tiling& chosen);

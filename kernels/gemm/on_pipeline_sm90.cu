@@ -23,6 +23,7 @@ PipelinePlan::PipelinePlan(const Matmul& product, const DeviceInfo& device, cons
       layout(shared_layout(problem, device, tiling)),
       queued(queues_tiles(problem, device, tiling)) {
   clusters = queued ? device.sm_count : launched_clusters(schedule.count(), device, tiling);
+  producers = queued ? 1 : producer_warps(problem, tiling, layout);
   prefetches = queued && !as_read(problem, inputs_of(problem)[1]).padded &&
                problem.b().span() * size_of(problem.input()) <= device.l2_bytes / 4;
 }
@@ -55,7 +56,7 @@ BalancedShares PipelinePlan::scheduler(const Product& product) const {
 }
 
 MatrixLoader PipelinePlan::loader(const Product& product) const {
-  return {product.a, product.b, product.element, tiling, schedule, layout};
+  return {product.a, product.b, product.element, tiling, schedule, layout, producers};
 }
 
 Plan plan_persistent(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling,

@@ -85,7 +85,7 @@ SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, cons
   };
   const bool stores_come_first = schedule.steps_per_split <= kSmallDepth / kStepDepth ||
                                  (schedule.steps_per_split <= 32 && stages_with(4) >= 6);
-  const bool stages_are_short = stages_with(2) < std::min<int64_t>(wanted, 4);
+  const bool stages_are_short = stages_with(2) < std::min(stages_with(1), 6);
   const bool sums_in_cluster = workspace_splits(tiling, schedule) < schedule.splits;
   layout.store_buffers = sums_in_cluster ? 1 : stores_come_first ? 4 : stages_are_short ? 1 : 2;
   layout.stages = stages_with(layout.store_buffers);
@@ -102,6 +102,17 @@ SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, cons
         std::max(layout.bytes, static_cast<int>(round_up(device.shared_bytes_per_block / 2, 1024)));
   }
   return layout;
+}
+
+int producer_warps(const Matmul& problem, const Tiling& tiling, const SharedLayout& layout) {
+  const auto [a, b] = tiled_inputs(problem, tiling);
+  const int panel_lines = kLineBytes / size_of(element_as_read(problem.types));
+  const int boxes = (a.along_k ? 1 : layout.a_lines / panel_lines) +
+                    (b.along_k ? 1 : layout.b_lines / panel_lines);
+  // Both times are in lines that an SM could receive meanwhile.
+  const int starting = 216 + 20 * boxes,
+            finishing = std::min(layout.a_lines + layout.b_lines, tiling.rows + tiling.cols);
+  return std::min({(starting + finishing - 1) / finishing, 4, layout.stages});
 }
 
 Schedule cluster_schedule(const Matmul& problem, const Tiling& tiling) {

@@ -56,10 +56,6 @@ struct SharedLayout {
     return kBarrierBytes + tiling.cols / kWarpCols * buffers * kBufferBytes;
   }
   TCBENCH_HOST_DEVICE int stage_bytes() const { return (a_lines + b_lines) * kLineBytes; }
-  TCBENCH_HOST_DEVICE bool has_small_steps() const { return a_lines + b_lines < 160; }
-  TCBENCH_HOST_DEVICE bool has_middling_steps() const {
-    return !has_small_steps() && a_lines + b_lines < 256;
-  }
 };
 
 /// The clusters of a launch, for `count` pieces of work: the fewest that need no more waves than a
