@@ -38,7 +38,7 @@ std::vector<Ranked> ranked_choices(const Matmul& problem, const DeviceInfo& devi
   std::erase_if(choices, std::not_fn(allowed));
   for (const Ranked& tile : tiles) add_clusters(estimator, tile.choice.tiling, choices);
   // The estimate compares different kernels less well than one kernel's tilings.
-  constexpr float kDoubt = 0.6F;
+  constexpr float kDoubt = 0.7F;
   for (const Choice& choice : choices)
     insert(shortlist, search.choices,
            {choice, estimator(choice).total * (choice.path == Path::wgmma ? 1 : kDoubt)});

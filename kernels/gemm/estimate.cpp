@@ -5,9 +5,9 @@
 namespace tcbench::gemm_kernels {
 namespace {
 
-constexpr float kCycle = 1 / 1755.F;
-constexpr float kPerDramByte = 1 / 3.1e6F;
-constexpr float kPerL2Line = kLineBytes / 9e6F;
+constexpr float kCycle = 1 / 1980.F;
+constexpr float kPerDramByte = 1 / 2.82e6F;
+constexpr float kPerL2Line = kLineBytes / 1.05e7F;
 
 template <class Number>
 float real(Number value) {
@@ -32,7 +32,7 @@ Side side_of(const Input& input, int element_bytes) {
 }
 
 float second_kernel_time(const Matmul& problem, int splits) {
-  return splits == 1 ? 0 : 1.7F + 2.4e-6F * real(splits) * real(problem.m * problem.n);
+  return splits == 1 ? 0 : 1.33F + 1.36e-6F * real(splits) * real(problem.m * problem.n);
 }
 
 /// A kernel other than the pipeline.
@@ -45,7 +45,7 @@ struct Engine {
 Engine engine_of(Path path) {
   switch (path) {
     case Path::simt_direct:
-      return {8, 8, 0.3F};
+      return {8, 10, 0.4F};
     case Path::simt_thin:
       return {4, 75, 0.3F};
     case Path::simt_dots:
@@ -79,7 +79,7 @@ Estimator::Estimator(const Matmul& product, const DeviceInfo& card)
       if (inputs[i].padded)
         copied += real(inputs[i].extent * (problem.k * size + inputs[i].depth * read_size));
     }
-    copying_[form] = copied == 0 ? 0 : 1 + 0.9F * copied * kPerDramByte;
+    copying_[form] = copied == 0 ? 0 : 1.25F + 1.03F * copied * kPerDramByte;
     sides_[2][form] = side_of(inputs_of(problem)[form], size);
   }
 }
@@ -94,11 +94,12 @@ Estimate Estimator::operator()(const Choice& choice, float sharing) const {
     estimate.adding = second_kernel_time(problem, tiling.splits);
   choice.path == Path::wgmma ? estimate_pipeline(choice, sharing, estimate)
                              : estimate_other(choice, estimate);
-  estimate.total = 1.1F + estimate.copying + overlapped(estimate.busy, memory) + estimate.adding;
+  estimate.total =
+      1.5F + estimate.copying + overlapped(estimate.busy, memory) + estimate.ends + estimate.adding;
   if (choice.path == Path::wgmma &&
       queues_tiles(steps, static_cast<int64_t>(estimate.tiles_m * estimate.tiles_n), device,
                    tiling))
-    estimate.total *= 0.9F;
+    estimate.total *= 0.93F;
   return estimate;
 }
 
@@ -106,29 +107,33 @@ void Estimator::estimate_pipeline(const Choice& choice, float sharing, Estimate&
   const Tiling& tiling = choice.tiling;
   const auto& [a, b] = sides(choice);
   const float count = estimate.tiles_m * estimate.tiles_n * real(tiling.splits);
-  const float resident = real(device.resident_clusters(tiling.cluster()));
+  const int stacked = tiling.summing == Summing::in_cluster ? tiling.splits : 1;
+  const float resident = real(stacked * device.resident_clusters(stacked * tiling.cluster()));
   const float rows = real(tiling.rows), sums = rows * real(tiling.cols);
   estimate.waves = whole(count, resident);
   estimate.steps = whole(real(steps), real(tiling.splits));
   estimate.blocks = count / estimate.waves * real(tiling.cluster());
   float wave_share = estimate.waves;
-  if (tiling.summing == Summing::in_cluster) estimate.adding = 0.4F + 2e-5F * sums;
+  if (tiling.summing == Summing::in_cluster) estimate.adding = 1.56F + 1.29e-4F * sums;
   if (tiling.summing == Summing::stream_k) {
     const float last_wave = count / resident - (estimate.waves - 1);
     wave_share += std::max(last_wave, 0.25F) - 1;
     estimate.blocks = resident * real(tiling.cluster());
-    estimate.adding = 1 + 5e-5F * sums * (1 + 1 / std::max(last_wave, 0.25F)) / 2;
+    estimate.adding = 2.07F + sums * (6.5e-5F + 5.3e-5F / std::max(last_wave, 0.25F));
   }
 
-  // A narrow product waits for shared memory, and an fp8 consumer also for its own additions.
-  float cycles = real(tiling.cols / kConsumerCols) * std::max(2 * rows, rows + 64);
-  if (problem.types == Types::f32) cycles *= real(kPieceProducts) / kPieces;
-  if (problem.types == Types::e4m3_bf16) cycles = std::max(1.1F * cycles, 2.6F * rows + 150);
-  estimate.multiplying = cycles * kCycle;
   const float a_lines = real(lines_in_stage(a.input, tiling.rows, tiling.cluster_n)),
               b_lines = real(lines_in_stage(b.input, tiling.cols, tiling.cluster_m));
   estimate.lines = a_lines + b_lines;
-  estimate.receiving = (40 + 1.7F * estimate.lines) * kCycle;
+  // A step waits for the tensor cores, for shared memory, or for its own chain of instructions.
+  // That of fp8 includes its additions.
+  float products = real(tiling.cols / kConsumerCols);
+  if (problem.types == Types::f32) products *= 1.19F * real(kPieceProducts) / kPieces;
+  float cycles =
+      std::max({2.37F * products * rows, 0.85F * (products * (rows + 64) + estimate.lines), 230.F});
+  if (problem.types == Types::e4m3_bf16) cycles = std::max(1.16F * cycles, 3.8F * rows + 163);
+  estimate.multiplying = cycles * kCycle;
+  estimate.receiving = 2 * estimate.lines * kCycle;
   estimate.serving = sharing * estimate.blocks * kPerL2Line *
                      (a_lines * a.requests / real(tiling.cluster_n) +
                       b_lines * b.requests / real(tiling.cluster_m));
@@ -137,9 +142,11 @@ void Estimator::estimate_pipeline(const Choice& choice, float sharing, Estimate&
   const bool partial = tiling.splits > 1 && tiling.summing == Summing::second_kernel;
   const int size = partial ? 4 : size_of(problem.output());
   const bool by_tma = (partial || tma_can_store) && !(tiling.transposed && size == 4);
-  const float per_sum = by_tma ? 1.25e-5F * real(size) : 8e-5F;
-  estimate.storing = 0.4F + per_sum * sums;
-  estimate.busy = wave_share * estimate.steps * estimate.step + estimate.waves * estimate.storing;
+  const float per_sum = by_tma ? 1.7e-5F * real(size) : 7.9e-5F;
+  estimate.storing = stacked > 1 ? 0 : 0.67F + per_sum * sums;
+  estimate.busy =
+      wave_share * estimate.steps * estimate.step + 1.4F * (estimate.waves - 1) * estimate.storing;
+  estimate.ends = 2.8e-3F * estimate.lines + estimate.storing;
   estimate.copying = copying_[tiling.transposed ? 1 : 0];
 }
 

@@ -16,6 +16,7 @@ struct Estimate {
   float multiplying, receiving, serving, step;
   float storing;          ///< One tile.
   float busy;             ///< All the waves.
+  float ends;             ///< The first load and the last store, which nothing hides.
   float copying, adding;  ///< Before and after them: inputs that are repacked, and partial sums.
   float total;
 };
