@@ -94,15 +94,19 @@ struct ImageEpilogue {
   __device__ void prefetch() const {
     if (has_map) prefetch_tensor_map(map);
   }
-  __device__ void attend() const {}
+
+  __device__ Corner place_of(const Consumer& /*consumer*/, const Tiling& /*tiling*/,
+                             const Tile& tile) const {
+    return Corner(tile);
+  }
 
   template <int Count>
-  __device__ __forceinline__ void store(Consumer& consumer, const Tiling& tiling, const Tile& tile,
-                                        const float (&sums)[Count]) const {
+  __device__ __forceinline__ void store(Consumer& consumer, const Tiling& tiling,
+                                        const Corner& tile, const float (&sums)[Count]) const {
     if (!has_map) {
-      store_warp_tile<Count / 16>(
-          shape, out, tile.row, tile.col + consumer.warp * kWarpCols, tile.work.split, sums,
-          shared_floats(consumer.buffers(consumer.warp)), tiling.rows / gemm_kernels::kPatchRows);
+      store_warp_tile<Count / 16>(shape, out, tile.row, tile.col + consumer.warp * kWarpCols,
+                                  tile.split, sums, shared_floats(consumer.buffers(consumer.warp)),
+                                  tiling.rows / gemm_kernels::kPatchRows);
       return;
     }
     const auto store_as = [&]<class T>(T) {

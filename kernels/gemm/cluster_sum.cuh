@@ -18,26 +18,17 @@ class ClusterSum {
         by_quads_(quads_),
         by_splits_(splits) {}
 
-  __device__ static bool is_used() { return gridDim.z > 1; }
-
-  /// The cluster's barriers count the producer's threads too.
-  __device__ static void attend() {
-    __syncwarp();
-    cluster_barrier();
-    cluster_barrier();
-  }
-
+  /// The tile starts at `first_row` and `first_col` of C. The producers take no part in the
+  /// cluster's barriers, which do not wait for threads that have exited.
   template <int Count>
   __device__ void store(const Output& c, const Consumer& consumer, const Tiling& tiling,
-                        const Tile& tile, const float (&sums)[Count]) const {
+                        int first_row, int first_col, const float (&sums)[Count]) const {
     const int threads = blockDim.x - kWarpgroupSize;
     const uint32_t staged = consumer.ring.tiles(0);
     NamedBarrier{Consumer::kAllBarrier, threads}.sync();
     stage(shared_floats(staged), consumer.warp, tiling, sums);
     ordering_cluster_barrier();
 
-    const int first_row = tiling.transposed ? tile.col : tile.row,
-              first_col = tiling.transposed ? tile.row : tile.col;
     const int rows = c.m - first_row, cols = min(int{tiling.transposed ? tiling.rows : tiling.cols},
                                                  static_cast<int>(c.n - first_col));
     const int splits = gridDim.z, split = blockIdx.z;

@@ -1,8 +1,9 @@
 #pragma once
 
-// The pipeline's epilogue for GEMM: it picks the fastest store that the tiling and C allow.
+// The pipeline's epilogue for GEMM.
 
 #include "kernels/gemm/cluster_sum.cuh"
+#include "kernels/gemm/store_way.h"
 #include "kernels/gemm/warp_store.cuh"
 #include "kernels/pipeline/line_store.cuh"
 #include "kernels/tensor_map.h"
@@ -13,63 +14,72 @@ namespace tcbench::gemm_kernels {
 template <class Narrow>
 class MatrixEpilogue {
  public:
+  struct Place {
+    Strip strip;
+    StoreWay way;
+  };
+
   MatrixEpilogue(const Output& c, const Tiling& tiling, const Schedule& schedule, bool streams)
-      : c_(c), streams_(streams), cluster_sum_(tiling, schedule.splits) {
-    const int size = size_of(c.element), splits = workspace_splits(tiling, schedule);
-    const bool aligned = (reinterpret_cast<uintptr_t>(c.data) | c.ld * size) % 16 == 0;
-    // TMA writes whole 16-byte pieces, and cannot add beta * C.
-    has_map_ = aligned && (c.m * size % 16 == 0 || splits > 1) && c.beta == 0 &&
-               splits == schedule.splits && !(tiling.transposed && size == 4);
-    if (!has_map_) return;
+      : c_(c),
+        way_(store_way(c, tiling, schedule)),
+        streams_(streams),
+        cluster_sum_(tiling, schedule.splits) {
+    if (!is_among(way_, StoreWay::by_tma)) return;
     map_ = make_tensor_map(c.data, c.element,
-                           {{c.m, 1, kLineBytes / size},
+                           {{c.m, 1, kLineBytes / size_of(c.element)},
                             {c.n, c.ld, tiling.transposed ? kStoredLines : kPatchCols},
-                            {splits, c.n * c.ld, 1}});
+                            {schedule.splits, c.n * c.ld, 1}});
   }
 
   __device__ void prefetch() const {
-    if (has_map_) prefetch_tensor_map(map_);
+    if (is_among(way_, StoreWay::by_tma)) prefetch_tensor_map(map_);
   }
 
-  __device__ void attend() const {
-    if (ClusterSum::is_used()) ClusterSum::attend();
-  }
-
-  template <int Count>
-  __device__ __forceinline__ void store(Consumer& consumer, const Tiling& tiling, const Tile& tile,
-                                        const float (&sums)[Count]) const {
-    if (ClusterSum::is_used()) return cluster_sum_.store(c_, consumer, tiling, tile, sums);
-    const bool transposed = tiling.transposed;
-    const int col = tile.col + consumer.warp * kWarpCols;
-    const Strip strip{transposed ? col : tile.row, transposed ? tile.row : col, tile.work.split,
-                      tile.own_row - tile.row,
-                      min(tiling.rows, static_cast<int>(transposed ? c_.n : c_.m) - tile.row)};
+  __device__ Place place_of(const Consumer& consumer, const Tiling& tiling,
+                            const Tile& tile) const {
+    const bool transposed = tiling.transposed, in_cluster = way_ == StoreWay::in_cluster;
+    const int col = tile.col + (in_cluster ? 0 : consumer.warp * kWarpCols);
+    const int first = tile.own_row - tile.row,
+              end = min(tiling.rows, static_cast<int>(transposed ? c_.n : c_.m) - tile.row);
     // Transposed, a warpgroup's warps store together.
     const int together = transposed ? kConsumerCols : kWarpCols;
     const int first_col = transposed ? tile.col + consumer.group() * kConsumerCols : col;
-    if (first_col + together <= tile.own_col || first_col >= (transposed ? c_.m : c_.n) ||
-        strip.first >= strip.end)
-      return;
+    const bool has_sums = first_col + together > tile.own_col &&
+                          first_col < static_cast<int>(transposed ? c_.m : c_.n) && first < end;
+    const StoreWay way = has_sums || in_cluster ? way_ : StoreWay::none;
+    return {{computed_now(transposed ? col : tile.row), computed_now(transposed ? tile.row : col),
+             computed_now(tile.work.split), computed_now(first), computed_now(end)},
+            static_cast<StoreWay>(computed_now(static_cast<int>(way)))};
+  }
 
+  template <int Count>
+  __device__ __forceinline__ void store(Consumer& consumer, const Tiling& tiling,
+                                        const Place& place, const float (&sums)[Count]) const {
+    const auto& [strip, way] = place;
     float whole_lines[round_up(Count, 32)] = {};
 #pragma unroll
     for (int i = 0; i < Count; ++i) whole_lines[i] = sums[i];
-    const bool is_f32 = kNarrow == Element::f32 || c_.element == Element::f32;
-    if (!transposed && c_.beta == 0) {
-      const WarpStore warp{strip, c_, consumer};
-      const auto store_as = [&]<class T>(T) TCBENCH_INLINE {
-        has_map_ ? warp.by_tma<T>(map_, streams_, whole_lines) : warp.by_element<T>(whole_lines);
-      };
-      is_f32 ? store_as(float{}) : store_as(Narrow{});
-    } else if (is_f32 && c_.beta == 0) {
+    const WarpStore warp{strip, c_, consumer};
+    constexpr bool kHasNarrow = sizeof(Narrow) == 2;
+    if (kHasNarrow && is_among(way, StoreWay::narrow_boxes)) {
+      warp.by_tma<Narrow>(map_, streams_, whole_lines);
+    } else if (kHasNarrow && is_among(way, StoreWay::narrow_lines)) {
+      if constexpr (kHasNarrow)
+        store_lines<Narrow>(consumer, map_, strip.row - consumer.warp % 4 * kWarpCols, strip.col,
+                            strip.first, strip.end, whole_lines, c_.alpha, streams_);
+    } else if (is_among(way, StoreWay::float_boxes)) {
+      warp.by_tma<float>(map_, streams_, whole_lines);
+    } else if (is_among(way, StoreWay::float_sectors)) {
       store_transposed_floats(c_, strip, whole_lines);
-    } else if (has_map_) {
-      if constexpr (sizeof(Narrow) == 2)
-        store_lines<Narrow>(consumer, map_, first_col, tile.row, strip.first, strip.end,
-                            whole_lines, c_.alpha, streams_);
-    } else {
-      __builtin_assume(is_f32 || c_.element == kNarrow);
-      store_by_patches<Count == 128 ? 16 : 8>(c_, strip, transposed, whole_lines,
+    } else if (kHasNarrow && is_among(way, StoreWay::narrow_elements)) {
+      warp.by_element<Narrow>(whole_lines);
+    } else if (is_among(way, StoreWay::float_elements)) {
+      warp.by_element<float>(whole_lines);
+    } else if (is_among(way, StoreWay::in_cluster)) {
+      cluster_sum_.store(c_, consumer, tiling, strip.row, strip.col, sums);
+    } else if (is_among(way, StoreWay::patches)) {
+      __builtin_assume(c_.element == Element::f32 || c_.element == kNarrow);
+      store_by_patches<Count == 128 ? 16 : 8>(c_, strip, tiling.transposed, whole_lines,
                                               shared_floats(consumer.buffers(consumer.warp)));
     }
   }
@@ -80,7 +90,8 @@ class MatrixEpilogue {
                                                                     : Element::bf16;
 
   Output c_;
-  bool has_map_, streams_;
+  StoreWay way_;
+  bool streams_;
   ClusterSum cluster_sum_;
   CUtensorMap map_{};
 };

@@ -112,7 +112,7 @@ int producer_warps(const Matmul& problem, const Tiling& tiling, const SharedLayo
   // Both times are in lines that an SM could receive meanwhile.
   const int starting = 216 + 20 * boxes,
             finishing = std::min(layout.a_lines + layout.b_lines, tiling.rows + tiling.cols);
-  return std::min({(starting + finishing - 1) / finishing, 4, layout.stages});
+  return finishing < starting && layout.stages > 1 ? 2 : 1;
 }
 
 Schedule cluster_schedule(const Matmul& problem, const Tiling& tiling) {

@@ -116,7 +116,7 @@ inline int staged_pitch(const Tiling& tiling) {
 SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling);
 
 /// One thread needs longer to start a step's loads than the consumers need to finish a small step.
-/// So up to four warps take the steps in turn.
+/// So two warps take such steps in turn. A third would delay the start more than it helps.
 int producer_warps(const Matmul& problem, const Tiling& tiling, const SharedLayout& layout);
 
 /// In units of a cluster's tiles.

@@ -80,13 +80,16 @@ struct RegisterEpilogue {
       : c(output) {}
 
   __device__ void prefetch() const {}
-  __device__ void attend() const {}
+
+  __device__ Corner place_of(const Consumer& /*consumer*/, const Tiling& /*tiling*/,
+                             const Tile& tile) const {
+    return Corner(tile);
+  }
 
   template <int Count>
-  __device__ void store(const Consumer& consumer, const Tiling& tiling, const Tile& tile,
+  __device__ void store(const Consumer& consumer, const Tiling& tiling, const Corner& tile,
                         const float (&sums)[Count]) const {
-    const int row = tile.col + consumer.warp / 2 * kPanelRows + row_in_panel(),
-              split = tile.work.split;
+    const int row = tile.col + consumer.warp / 2 * kPanelRows + row_in_panel(), split = tile.split;
     const int col = tile.row + threadIdx.x % 4 * 2;
     const int cols = row < c.m ? min(tile.row + tiling.rows, static_cast<int>(c.n)) - col : 0;
     const int64_t first = c.index(row, col, split);

@@ -14,8 +14,9 @@
 //     Loader       `prefetch(warp)`, and `produce<Arithmetic>(scheduler, layout, ring, warp)`
 //     Arithmetic   `sum(consumer, work, sums)` drains one tile's steps. `kMostRows` and `kMostCols`
 //                  bound its tiles, and `kRegisters` hold a thread's sums
-//     Epilogue     `prefetch()`; `store(consumer, tiling, tile, sums)`; and `attend()`, which the
-//                  producer's warps call at their end
+//     Epilogue     `prefetch()`; `place_of(consumer, tiling, tile)` says where the sums will go,
+//     and
+//                  `store(consumer, tiling, place, sums)` puts them there
 
 #include "kernels/pipeline/schedulers.cuh"
 
@@ -55,7 +56,7 @@ __global__ void __launch_bounds__((1 + Arithmetic::kMostCols / kConsumerCols) * 
     if constexpr (kNeedsRegisters) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
     scheduler.prepare(warp);
     parts.loader.template produce<Arithmetic>(scheduler, parts.layout, ring, warp);
-    parts.epilogue.attend();
+    // Nothing may follow, or the one thread that loads loses its uniform registers.
   } else {
     if constexpr (kNeedsRegisters)
       asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kIsWide ? 152 : 232));
@@ -64,10 +65,11 @@ __global__ void __launch_bounds__((1 + Arithmetic::kMostCols / kConsumerCols) * 
     // previous kernel covers them too.
     Consumer consumer{parts.layout, ring, warp - 4};
     scheduler.for_each_tile(ring, [&](const Tile& tile) TCBENCH_INLINE {
+      const auto place = parts.epilogue.place_of(consumer, scheduler.tiling, tile);
       float sums[Arithmetic::kMostRows / 2];
       parts.arithmetic.sum(consumer, tile.work, sums);
       if (scheduler.gather(tile.work, consumer.warp, sums))
-        parts.epilogue.store(consumer, scheduler.tiling, tile, sums);
+        parts.epilogue.store(consumer, scheduler.tiling, place, sums);
     });
     wait_for_store_sources<0>();  // Before the block exits and its shared memory goes.
   }

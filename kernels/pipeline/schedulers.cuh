@@ -17,6 +17,23 @@ struct Tile {
   Work work;
 };
 
+/// Has `value` worked out here, while the first load is on its way. The compiler would otherwise
+/// leave its long chain of divisions until after the main loop, where everything waits for it.
+__device__ inline int computed_now(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+/// For an epilogue that needs only the tile's start.
+struct Corner {
+  int row, col, split;
+
+  __device__ explicit Corner(const Tile& tile)
+      : row(computed_now(tile.row)),
+        col(computed_now(tile.col)),
+        split(computed_now(tile.work.split)) {}
+};
+
 /// Every cluster takes the same number of whole tiles, give or take one.
 struct EqualShares {
   Tiling tiling;

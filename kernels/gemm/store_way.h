@@ -1,0 +1,47 @@
+#pragma once
+
+// The fastest store that a tiling and its output allow. The host picks it, so that the kernel's
+// way from its last product to its first store is short.
+
+#include "kernels/gemm/tiling.h"
+
+namespace tcbench::gemm_kernels {
+
+/// "Narrow" is a 16-bit type. Boxes and elements are in warp_store.cuh, lines in
+/// pipeline/line_store.cuh, and sectors and patches in plain_stores.cuh.
+///
+/// Each is a bit. Tests for equality would become a jump table, and reading that is a cache miss.
+enum class StoreWay {
+  none = 0,  ///< For a warp whose part of a tile is outside C, or another tile's.
+  narrow_boxes = 1 << 0,
+  narrow_lines = 1 << 1,
+  float_boxes = 1 << 2,
+  float_sectors = 1 << 3,
+  narrow_elements = 1 << 4,
+  float_elements = 1 << 5,
+  in_cluster = 1 << 6,
+  patches = 1 << 7,
+  by_tma = narrow_boxes | narrow_lines | float_boxes,
+};
+
+TCBENCH_HOST_DEVICE constexpr bool is_among(StoreWay way, StoreWay ways) {
+  return (static_cast<int>(way) & static_cast<int>(ways)) != 0;
+}
+
+/// `c` is what the pipeline writes: C, or the partial sums.
+inline StoreWay store_way(const Output& c, const Tiling& tiling, const Schedule& schedule) {
+  if (workspace_splits(tiling, schedule) < schedule.splits) return StoreWay::in_cluster;
+  if (c.beta != 0) return StoreWay::patches;
+  const int size = size_of(c.element);
+  // TMA writes whole 16-byte pieces, which only partial sums have the padding for.
+  const bool fits_tma = (reinterpret_cast<uintptr_t>(c.data) | c.ld * size) % 16 == 0 &&
+                        (c.m * size % 16 == 0 || schedule.splits > 1);
+  if (size == 4) {
+    if (tiling.transposed) return StoreWay::float_sectors;
+    return fits_tma ? StoreWay::float_boxes : StoreWay::float_elements;
+  }
+  if (tiling.transposed) return fits_tma ? StoreWay::narrow_lines : StoreWay::patches;
+  return fits_tma ? StoreWay::narrow_boxes : StoreWay::narrow_elements;
+}
+
+}  // namespace tcbench::gemm_kernels
