@@ -103,7 +103,7 @@ void add_gradient(const Correction& model, const Problem& samples, Correction& g
 
 Correction fit(const std::vector<Record>& records, int epochs) {
   constexpr std::size_t kBatch = 8;
-  constexpr double kRate = 4e-3, kDecay = 0.03;
+  constexpr double kRate = 4e-3, kDecay = 0.04;
   std::vector<Problem> problems(records.size());
   std::ranges::transform(records, problems.begin(), samples_of);
 

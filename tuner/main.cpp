@@ -62,7 +62,7 @@ void run(const std::vector<std::string>& words) {
   if (command == "judge" && words.size() == 1)
     return print_regret(std::cout, read_records(std::cin), nullptr);
   if ((command != "fit" && command != "check") || words.size() > 2) throw InputError(kUsage);
-  constexpr int kEpochs = 300;
+  constexpr int kEpochs = 600;
   const int epochs = words.size() == 2
                          ? static_cast<int>(parse_integer("the epochs", words[1], 1, 100'000))
                          : kEpochs;

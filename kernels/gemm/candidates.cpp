@@ -23,7 +23,8 @@ void add_shared_k(const Estimator& estimator, Tiling tile, int count, std::vecto
   const auto add = [&](int64_t splits, Summing summing) {
     tile.splits = filled_splits(groups, std::min(splits, std::max<int64_t>(groups / 2, 1)));
     tile.summing = summing;
-    if ((tile.splits > 1 || summing == Summing::stream_k) && tiles.back() != tile)
+    if ((tile.splits > 1 || summing == Summing::stream_k) &&
+        (tiles.empty() || tiles.back() != tile))
       tiles.push_back(tile);
   };
   const int room = device.sm_count / count;
@@ -45,22 +46,41 @@ void add_shared_k(const Estimator& estimator, Tiling tile, int count, std::vecto
   }
 }
 
+/// How a number of tiles fills the card.
+struct Filling {
+  int64_t waves, waves_in_quads;
+  int64_t room;  ///< How often all of them would fit.
+
+  bool operator==(const Filling&) const = default;
+};
+
+Filling filling_of(int64_t count, const DeviceInfo& device) {
+  return {ceil_div(count, device.sm_count),
+          ceil_div(count, int64_t{4} * device.resident_clusters(4)), device.sm_count / count};
+}
+
 void add_tiles(const Estimator& estimator, Tiling tile, std::vector<Tiling>& tiles) {
   const Matmul& problem = estimator.problem;
   const auto [least, step, most] = row_range(problem, tile);
   const auto extent = static_cast<int>(tile.transposed ? problem.n : problem.m);
   const int64_t across = ceil_div(tile.transposed ? problem.m : problem.n, tile.cols);
   int narrower_down = 0;
+  Filling narrower_filling{};
   for (tile.rows = least; tile.rows <= most && narrower_down != 1; tile.rows += step) {
     const int down = (extent + tile.rows - 1) / tile.rows;
     const int64_t count = down * across;
     // A wider tile that covers no more is of use only where it makes whole 128-byte lines.
     if (std::exchange(narrower_down, down) == down && tile.rows % 64 != 0) continue;
     // Small tiles serve only to fill the card.
-    const int64_t waves = 1 + (count - 1) / estimator.device.sm_count;
+    const Filling filling = filling_of(count, estimator.device);
+    const int64_t waves = filling.waves;
     if (down > 1 && tile.rows < std::min<int64_t>(24 * (waves - 1), most / 2)) continue;
-    tiles.push_back(tile);
-    if (waves <= 32) add_shared_k(estimator, tile, static_cast<int>(count), tiles);
+    // Of the tiles that fill the card alike, the narrowest is nearly always the fastest.
+    const bool is_round = tile.rows % 32 == 0;
+    const bool leads = std::exchange(narrower_filling, filling) != filling || is_round || down == 1;
+    if (leads) tiles.push_back(tile);
+    if (waves <= 32 && (filling.room >= 2 ? leads : is_round || down <= 8))
+      add_shared_k(estimator, tile, static_cast<int>(count), tiles);
   }
 }
 
@@ -103,7 +123,7 @@ std::vector<Tiling> candidate_tiles(const Estimator& estimator) {
   const Matmul& problem = estimator.problem;
   std::vector<Tiling> tiles;
   if (persistent_refusal(problem, estimator.device)) return tiles;
-  tiles.reserve(256);
+  tiles.reserve(128);
   for (const bool transposed : {false, true}) {
     for (const int cols : {64, 128, kWideTileCols}) {
       if ((transposed ? problem.m : problem.n) <= cols - kConsumerCols) continue;
@@ -154,7 +174,9 @@ std::vector<Choice> other_candidates(const Estimator& estimator) {
   if (!is_e4m3 && problem.k <= 128 && problem.m * problem.n <= (1 << 16))
     choices.push_back({Path::simt_direct, {kDirectThreads, 1}});
   if (problem.input() == Element::f32) add_thin_f32(estimator, choices);
-  if (takes_mma_skinny(problem, device))
+  // Its second eight columns slow the stream of A, which only a short call makes up for.
+  const bool may_stream = problem.n <= 8 || !has_pipeline || problem.a().bytes() < 16 << 20;
+  if (may_stream && takes_mma_skinny(problem, device))
     choices.push_back({Path::mma_skinny, {8, problem.n <= 8 ? 8 : 16}});
 
   if (size_of(problem.input()) != 2 || needs_tensor_core_inputs(problem, device)) {

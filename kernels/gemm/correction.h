@@ -27,7 +27,10 @@ struct Layer {
   Values operator()(const std::array<float, Inputs>& inputs, bool rectifies = true) const {
     Values outputs = biases;
     for (int i = 0; i < Inputs; ++i) {
-      for (int j = 0; j < Outputs; ++j) outputs[j] += inputs[i] * weights[i][j];
+      const float input = inputs[i];
+      if (Inputs == kFeatureCount && input == 0) continue;  // Most flags are, predictably.
+#pragma GCC unroll 8
+      for (int j = 0; j < Outputs; ++j) outputs[j] += input * weights[i][j];
     }
     for (float& output : outputs) output = rectifies ? std::max(output, 0.F) : output;
     return outputs;
@@ -35,8 +38,8 @@ struct Layer {
 };
 
 struct Correction {
-  Layer<kFeatureCount, 48> first;
-  Layer<48, 16> second;
+  Layer<kFeatureCount, 32> first;
+  Layer<32, 16> second;
   Layer<16, 1> last;
 
   float operator()(const Features& features) const {
