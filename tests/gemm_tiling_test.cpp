@@ -3,6 +3,7 @@
 
 #include "benchmarks/suites/generators.h"
 #include "kernels/gemm/cost_model.h"
+#include "kernels/gemm/store_way.h"
 #include "kernels/pipeline/stream_k.h"
 #include "tests/support.h"
 #include "utils/text.h"
@@ -136,6 +137,30 @@ TEST(Tiling, FollowsTheCardsLimitsAndNotTheBuilds) {
       31);
 }
 
+TEST(Tiling, AsksForNoMoreClustersThanTheDriverSaysFit) {
+  const Matmul problem = matmul("gemm/bf16/tn/320x256x8192");
+  for (const int sixes : {17, 20}) {
+    int most = 0;
+    for (const Tiling& tiling : candidate_tilings(problem, {.resident_sixes = sixes})) {
+      if (tiling.summing == Summing::in_cluster && tiling.cluster() * tiling.splits == 6)
+        most = std::max(most, cluster_schedule(problem, tiling).count() / tiling.splits);
+    }
+    EXPECT_LE(most, sixes);
+    EXPECT_GT(most, sixes - 3);
+  }
+}
+
+TEST(Tiling, ASecondProducerTakesSmallStepsAndThoseOfManyBoxes) {
+  const auto warps = [](const std::string& shape, const Tiling& tiling) {
+    const Matmul problem = matmul("gemm/" + shape);
+    return producer_warps(problem, tiling, shared_layout(problem, {}, tiling));
+  };
+  EXPECT_EQ(warps("bf16/tn/1280x1280x3008", {.rows = 128}), 1);
+  EXPECT_EQ(warps("bf16/nt/1280x1280x3008", {.rows = 128}), 2);
+  EXPECT_EQ(warps("bf16/tn/1280x1280x3008", {.rows = 64}), 2);
+  EXPECT_EQ(warps("bf16/tn/128x128x64", {.rows = 64}), 1);  // One step in all.
+}
+
 TEST(Tiling, NoSplitPartsAGroupOfPieces) {
   const Matmul problem = matmul("gemm/f32/nn/100x100x1000");
   EXPECT_EQ(steps_of(problem), 3 * 16);
@@ -196,7 +221,7 @@ TEST(Choice, HasAPathForEveryTypeAndCard) {
   EXPECT_EQ(choice_for("f32/tt/500x500x500").path, Path::wgmma);
   EXPECT_EQ(choice_for("f32/tt/500x500x500", kAmpere).path, Path::simt);
   EXPECT_EQ(choice_for("f32/nn/9000x4x9000").path, Path::simt_thin);
-  EXPECT_EQ(choice_for("f32/tn/9000x4x9000").path, Path::simt_dots);
+  EXPECT_EQ(choice_for("f32/tn/4000x4x4000").path, Path::simt_dots);
   EXPECT_EQ(choice_for("f32/nn/3x500000x3").path, Path::simt_direct);
   EXPECT_EQ(choice_for("f32/nn/1x9000x9000").path, Path::gemv);
   EXPECT_NE(choice_for("f32/nn/1x9000x9000/ldc:2").path, Path::gemv);
@@ -231,6 +256,28 @@ TEST(Suites, EdgeReachesEveryKernelAndEveryWayToShareK) {
   }
   for (const char* word : {"transposed", "cluster:", "splits:", "in_cluster:", "stream_k"})
     EXPECT_CONTAINS(algorithms, word);
+}
+
+TEST(Suites, EdgeReachesEveryWayToStore) {
+  Problems problems;
+  add_gemm_edge(problems);
+  std::set<StoreWay> ways;
+  for (const Kernel& kernel : registered_kernels()) {
+    if (kernel.op != Op::gemm || !kernel.name.starts_with("wgmma_")) continue;
+    for (const Problem& any : problems) {
+      if (refusal(kernel, any, {})) continue;
+      const auto& problem = std::get<Matmul>(any);
+      const auto choice = parse_choice(kernel.plan(any, {}).front().algorithm);
+      if (!choice) continue;
+      const Schedule schedule = cluster_schedule(problem, choice->tiling);
+      const Output c{nullptr, problem.output(), 1, problem.beta, problem.m, problem.n, problem.ldc},
+          partials{nullptr, Element::f32, 1, 0, problem.m, problem.n, round_up(problem.m, 4)};
+      ways.insert(store_way(workspace_splits(choice->tiling, schedule) > 1 ? partials : c,
+                            choice->tiling, schedule));
+    }
+  }
+  for (int way = 1; way <= static_cast<int>(StoreWay::patches); way *= 2)
+    EXPECT_TRUE(ways.contains(static_cast<StoreWay>(way))) << way;
 }
 
 TEST(Suites, TheRandomProblemsAreAsDocumented) {

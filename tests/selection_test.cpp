@@ -37,9 +37,10 @@ TEST(Selection, AFilterAloneSearchesAllSuites) {
 TEST(Selection, DuplicatesAreMergedAndBaselinesComeFirst) {
   const auto cases = select(
       {"--shape=gemv/f32/n/200000x8", "--shape=gemv/f32/n/200000x8/lda:200000"}, "-simt|fine_");
-  ASSERT_EQ(cases.size(), 3);
+  ASSERT_EQ(cases.size(), 4);
   EXPECT_EQ(cases[0].kernel->name, "cublas");
   EXPECT_EQ(cases[2].kernel->name, "best");
+  EXPECT_EQ(cases[3].kernel->name, "tuned");
 }
 
 TEST(Selection, SaysWhyAKernelStepsAside) {

@@ -73,3 +73,11 @@ def test_resume_reads_its_unfinished_file_and_says_why_it_cannot_go_on(bench, re
     assert run.status == 2
     assert f"its git_commit is '{release.name}" in run.stderr
     assert run.out.read_text() == text
+
+
+def test_a_plugin_keeps_a_name_that_a_later_kernel_has_too(bench, release, tmp_path):
+    plugin = tmp_path / "mine.cu"
+    plugin.write_text((release / "examples/gemm.cu").read_text().replace('"my_gemm"', '"tuned"'))
+    flags = ["--shape=gemm/f32/nn/64x64x64", "--benchmark_filter=tuned", "--benchmark_list_tests"]
+    run = bench(f"--plugin={plugin}", *flags)
+    assert run.stdout.count("/tuned/") == 1

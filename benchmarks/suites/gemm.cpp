@@ -49,6 +49,7 @@ void add_gemm_quick(Problems& problems) {
   problems.emplace_back(gemm_problem(Types::f16, "nt", 256, 256, 16384));
   problems.emplace_back(gemm_problem(Types::f16, "nn", 8191, 24, 8191));
   problems.emplace_back(gemm_problem(Types::f32, "nn", 2048, 2048, 2048));
+  problems.emplace_back(gemm_problem(Types::f32, "tn", 4096, 8, 4096));
   for (const Types types : {Types::tf32, Types::f16_acc16, Types::e4m3_bf16})
     problems.emplace_back(
         gemm_problem(types, types == Types::tf32 ? "nn" : "tn", 2048, 2048, 2048));
@@ -123,6 +124,7 @@ void add_gemm_edge(Problems& problems) {
   // Tiles that are transposed or share K, and the kernels for thin fp32.
   problems.emplace_back(gemm_problem(Types::bf16, "tn", 200, 76, 1032));
   problems.emplace_back(gemm_problem(Types::f16_f32, "nn", 44, 203, 1024));
+  problems.emplace_back(gemm_problem(Types::bf16, "nn", 200, 72, 80));
   problems.emplace_back(gemm_problem(Types::f16, "tn", 776, 650, 520));
   problems.emplace_back(gemm_problem(Types::f32, "tn", 301, 7, 260));
   problems.emplace_back(gemm_problem(Types::f32, "tn", 18, 131, 1031));

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/gemm/candidates.h"
+#include "kernels/gemm/correction.h"
 
 namespace tcbench::gemm_kernels {
 namespace {

@@ -5,9 +5,11 @@
 
 #include <vector>
 
-#include "kernels/gemm/correction.h"
+#include "kernels/gemm/choice.h"
 
 namespace tcbench::gemm_kernels {
+
+struct Correction;
 
 struct Ranked {
   Choice choice;

@@ -96,10 +96,6 @@ Estimate Estimator::operator()(const Choice& choice, float sharing) const {
                              : estimate_other(choice, estimate);
   estimate.total =
       1.5F + estimate.copying + overlapped(estimate.busy, memory) + estimate.ends + estimate.adding;
-  if (choice.path == Path::wgmma &&
-      queues_tiles(steps, static_cast<int64_t>(estimate.tiles_m * estimate.tiles_n), device,
-                   tiling))
-    estimate.total *= 0.93F;
   return estimate;
 }
 
@@ -143,7 +139,9 @@ void Estimator::estimate_pipeline(const Choice& choice, float sharing, Estimate&
   const int size = partial ? 4 : size_of(problem.output());
   const bool by_tma = (partial || tma_can_store) && !(tiling.transposed && size == 4);
   const float per_sum = by_tma ? 1.7e-5F * real(size) : 7.9e-5F;
-  estimate.storing = stacked > 1 ? 0 : 0.67F + per_sum * sums;
+  // Blocks that take their tiles from a queue do not all store at once.
+  const bool queued = queues_tiles(steps, static_cast<int64_t>(count), device, tiling);
+  estimate.storing = stacked > 1 ? 0 : (queued ? 0.3F : 0.67F) + per_sum * sums;
   estimate.busy =
       wave_share * estimate.steps * estimate.step + 1.4F * (estimate.waves - 1) * estimate.storing;
   estimate.ends = 2.8e-3F * estimate.lines + estimate.storing;
