@@ -79,7 +79,8 @@ TEST(StreamK, CoversEveryStepOnceAndOwnersFindTheirHelpers) {
         EXPECT_EQ(part.first_step, reached[part.tile]);
         EXPECT_EQ(part.steps % group, 0);
         first_share.emplace(part.tile, share);
-        if ((reached[part.tile] += part.steps) < steps) {
+        reached[part.tile] += part.steps;
+        if (reached[part.tile] < steps) {
           EXPECT_EQ(turn, 0) << "it hands over before it waits";
         } else {
           EXPECT_EQ(stream.first_helper(share, part.first_step), first_share[part.tile]);

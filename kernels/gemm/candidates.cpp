@@ -56,7 +56,8 @@ struct Filling {
 
 Filling filling_of(int64_t count, const DeviceInfo& device) {
   return {ceil_div(count, device.sm_count),
-          ceil_div(count, int64_t{4} * device.resident_clusters(4)), device.sm_count / count};
+          ceil_div(count, int64_t{4} * device.resident_clusters(4)),
+          device.sm_count / std::max<int64_t>(count, 1)};
 }
 
 void add_tiles(const Estimator& estimator, Tiling tile, std::vector<Tiling>& tiles) {
