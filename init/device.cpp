@@ -108,6 +108,7 @@ void Device::require_free(int64_t bytes) const {
 }
 
 Buffer Device::allocate(int64_t bytes) const {
+  bytes = std::max<int64_t>(bytes, 1);  // Or cudaMalloc gives null, which means no room below.
   void* data = nullptr;
   if (!is_gpu()) {
     data = std::aligned_alloc(256, round_up(bytes, 256));

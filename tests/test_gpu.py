@@ -133,6 +133,11 @@ def test_the_wrong_example_is_diagnosed(bench):
     assert "in the last 5 rows (96-100); all NaN" in run.by_kernel["wrong_gemm"]["error_message"]
 
 
+def test_a_profile_with_no_guards_takes_an_empty_workspace(bench):
+    flags = ["--shape=gemm/f16/nn/64x64x64", "--benchmark_filter=wmma_naive"]
+    assert bench(*flags, "--profile", "--guard-bytes=0", gpu=True).status == 0
+
+
 def test_ncu_sees_only_the_profiled_call(bench):
     if not shutil.which("ncu"):
         pytest.skip("needs ncu")
