@@ -21,6 +21,7 @@ TABLES: dict[str, Callable[[], str]] = {
     for table in (
         *(overall.headline, overall.ceilings, gate_study.gate_study),
         *(matmul.gemv_ladder, matmul.gemm_ladder, matmul.gemm_specialists, matmul.random_gemms),
+        *(matmul.model_groups, matmul.sustained_load, matmul.host_cost),
         *(conv.lenet_paths, conv.lenet_best_case, conv.lenet_batches),
         *(conv.resnet_batches, conv.resnet50_layers),
         *(precision.precision_choice, precision.precision_speeds, precision.fp8_decoding),

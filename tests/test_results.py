@@ -24,8 +24,8 @@ def test_a_result_is_a_clean_run_of_a_commit_on_the_card_that_it_names(path):
     context = run["context"]
     assert path.relative_to(ROOT / "results").parts[0].upper() in context["device_name"]
     assert int(context["git_commit"], 16)
-    assert context["executable"] in ("bench", "bench_with_faults")
-    assert context["cache"] == "cold"
+    assert context["executable"] in ("bench", "bench_with_faults", "host_cost")
+    assert context["executable"] == "host_cost" or context["cache"] == "cold"
     assert not [row["name"] for row in run["benchmarks"] if row.get("error_occurred")]
 
 
@@ -35,7 +35,7 @@ def test_the_baseline_paired_with_itself_reads_one_on_every_headline_problem():
         for case in data.run_of("headline").cases.values()
         if case.label.split(",")[0] == f"vs {case.kernel}"
     ]
-    assert len(own) == sum(map(len, data.headline_groups().values()))
+    assert len(own) == sum(map(len, data.groups_of("headline").values()))
     for case in own:
         assert case.counters["speedup"] == pytest.approx(1, abs=0.01), case.name
 

@@ -2,13 +2,13 @@
 
 import re
 
-from published.data import case_of, headline_groups, markdown, run_of
+from published.data import case_of, groups_of, markdown, run_of
 from tcbench.results import Case
 
 
 def _layers(group: str) -> list[str]:
     """The dimensions of a headline group's problems, without the batch."""
-    return [dimensions.partition("/")[2] for _, dimensions in headline_groups()[group]]
+    return [dimensions.partition("/")[2] for _, dimensions in groups_of("headline")[group]]
 
 
 def _swept(family: str, batch: int, layer: str) -> Case:
@@ -26,7 +26,7 @@ def _described(layer: str) -> str:
 
 
 def lenet_paths() -> str:
-    problems = headline_groups()["lenet_f32"] + headline_groups()["lenet_tensor"]
+    problems = groups_of("headline")["lenet_f32"] + groups_of("headline")["lenet_tensor"]
 
     def line(kernel: str) -> list[str]:
         cases = (

@@ -30,11 +30,17 @@ def dimensions_of(shape: dict[str, str]) -> str:
     return "/".join(parts)
 
 
+SHAPE_FILES = {
+    "headline": ("headline-matmul.csv", "headline-conv.csv"),
+    "models": ("headline-models.csv",),
+}
+
+
 @cache
-def headline_groups() -> dict[str, list[tuple[str, str]]]:
+def groups_of(suite: str) -> dict[str, list[tuple[str, str]]]:
     """The family and the dimensions of each problem, by group."""
     groups: dict[str, list[tuple[str, str]]] = {}
-    for name in ("headline-matmul.csv", "headline-conv.csv"):
+    for name in SHAPE_FILES[suite]:
         with (ROOT / "benchmarks" / "suites" / name).open(newline="") as file:
             for shape in csv.DictReader(file):
                 family = f"{shape['op']}/{shape['types']}/{shape['layout']}"
@@ -42,11 +48,12 @@ def headline_groups() -> dict[str, list[tuple[str, str]]]:
     return groups
 
 
-def group_cases(group: str, kernel: str, card: str = RESULTS.name) -> list[Case]:
-    cases = run_of("headline", card).cases
+def group_cases(group: str, kernel: str, card: str = RESULTS.name, run: str = "") -> list[Case]:
+    """From the run of the group's suite, unless another is named."""
+    suite = next(name for name in SHAPE_FILES if group in groups_of(name))
+    cases = run_of(run or suite, card).cases
     return [
-        cases[f"{family}/{kernel}/{sizes}/manual_time"]
-        for family, sizes in headline_groups()[group]
+        cases[f"{family}/{kernel}/{sizes}/manual_time"] for family, sizes in groups_of(suite)[group]
     ]
 
 

@@ -1,8 +1,19 @@
-"""The tables of docs/gemv.md and docs/gemm.md."""
+"""The tables of docs/gemv.md, docs/gemm.md and docs/library.md."""
 
+import json
 import re
+from statistics import median
 
-from published.data import SPEEDUP_COLUMNS, case_of, group_cases, markdown, run_of, speedup_cells
+from published.data import (
+    RESULTS,
+    SPEEDUP_COLUMNS,
+    case_of,
+    group_cases,
+    groups_of,
+    markdown,
+    run_of,
+    speedup_cells,
+)
 from tcbench.results import Case
 
 
@@ -67,4 +78,48 @@ def random_gemms() -> str:
     return markdown(
         ["Random GEMMs", "Problems", *SPEEDUP_COLUMNS],
         ([name, str(len(part)), *speedup_cells(part)] for name, part in parts.items()),
+    )
+
+
+def model_groups() -> str:
+    def line(group: str) -> list[str]:
+        rows = group_cases(group, "best")
+        worst = min(rows, key=lambda row: row.counters["speedup"])
+        losses = sum(row.counters["speedup"] < 1 for row in rows)
+        name = worst.problem.removeprefix("gemm/")
+        return [f"`{group}`", str(len(rows)), *speedup_cells(rows), str(losses), f"`{name}`"]
+
+    return markdown(
+        ["Group", "Problems", *SPEEDUP_COLUMNS, "Under 1", "The worst"],
+        map(line, groups_of("models")),
+    )
+
+
+def sustained_load() -> str:
+    def line(group: str) -> list[str]:
+        rows = group_cases(group, "best", run="sustained")
+        metered = [row.counters for row in rows if "baseline_watts" in row.counters]
+        watts = [
+            f"{median(row[name] for row in metered):.0f}" for name in ("watts", "baseline_watts")
+        ]
+        noise = median(row.counters["noise"] for row in rows)
+        return [f"`{group}`", str(len(rows)), *speedup_cells(rows)[:3], f"{noise:.0%}", *watts]
+
+    return markdown(
+        ["Group", "Problems", *SPEEDUP_COLUMNS[:3], "Noise", "Watts", "Vendor's watts"],
+        map(line, ["square", "training_bf16"]),
+    )
+
+
+def host_cost() -> str:
+    rows = json.loads((RESULTS / "host_cost.json").read_text("utf-8"))["benchmarks"]
+    times = {"/".join(row["name"].split("/")[:2]): f"{row['real_time']:.1f}" for row in rows}
+    return markdown(
+        ["Call", "tcbench (µs)", "`cublasGemmEx` (µs)"],
+        [
+            ["A shape not seen before", times["new_shape/tcbench"], times["new_shape/cublas"]],
+            ["The same shape again", times["same_shape/tcbench"], times["same_shape/cublas"]],
+            ["With a repacking, in a given workspace", times["workspace/given"], ""],
+            ["The same with no workspace given", times["workspace/pooled"], ""],
+        ],
     )

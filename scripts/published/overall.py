@@ -3,7 +3,7 @@
 from published.data import (
     SPEEDUP_COLUMNS,
     group_cases,
-    headline_groups,
+    groups_of,
     markdown,
     run_of,
     speedup_cells,
@@ -20,9 +20,13 @@ def headline() -> str:
         own, other = (group_cases(group, "best", card) for card in CARDS)
         return [f"`{group}`", str(len(own)), *speedup_cells(own), *speedup_cells(other)[:2]]
 
+    def model_line(group: str) -> list[str]:
+        own = group_cases(group, "best")
+        return [f"`{group}`", str(len(own)), *speedup_cells(own), "", ""]
+
     return markdown(
         ["Group", "Problems", *SPEEDUP_COLUMNS, "H200: speedup", "H200: worst"],
-        map(line, headline_groups()),
+        [*map(line, groups_of("headline")), *map(model_line, groups_of("models"))],
     )
 
 
@@ -36,7 +40,7 @@ def ceilings() -> str:
 
 
 def figures() -> list[Chart]:
-    run, groups = run_of("headline"), list(headline_groups())
+    run, groups = run_of("headline"), list(groups_of("headline"))
     points = [
         (case.counters["speedup"], float(row))
         for row, group in enumerate(groups)

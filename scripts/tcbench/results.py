@@ -15,7 +15,17 @@ Row = dict[str, Any]
 
 FORMAT = "1"
 VENDORS = ("cublas", "cublaslt", "cudnn")
-COUNTERS = ("TFLOPS", "GBps", "speedup", "baseline_us", "roofline", "error", "noise")
+COUNTERS = (
+    "TFLOPS",
+    "GBps",
+    "speedup",
+    "baseline_us",
+    "roofline",
+    "error",
+    "noise",
+    "watts",
+    "baseline_watts",
+)
 MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
 
 _NAME = re.compile(r"((?:gemv|gemm|conv)/[^/]+/[^/]+)/([^/]+)/(.+)")
