@@ -41,6 +41,10 @@ tcbench_configure(${bench_target})
 target_link_libraries(${bench_target} PRIVATE tcbench_suite)
 set_target_properties(${bench_target} PROPERTIES OUTPUT_NAME bench INSTALL_RPATH_USE_LINK_PATH ON)
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
 # Fits the cost model to a card: see scripts/tune.sh.
 tcbench_sources(tuner_sources tuner)
 add_executable(tcbench_tuner EXCLUDE_FROM_ALL ${tuner_sources})
