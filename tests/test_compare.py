@@ -73,7 +73,9 @@ def test_the_threshold(compare, threshold, status):
 
 def test_rows_that_come_and_go(compare):
     assert compare([row(), OTHER], [OTHER]).returncode == 1
-    assert compare([row(), OTHER], [OTHER], "--allow-missing").returncode == 0
+    allowed = compare([row(), OTHER], [OTHER], "--allow-missing")
+    assert (allowed.returncode, allowed.stdout.count("missing")) == (0, 1)
+    assert "1 missing" in allowed.stdout
     assert compare([OTHER], [OTHER, failed()]).returncode == 1
     assert compare([failed()], [failed()]).returncode == 0
     done = compare([failed(size=8)], [OTHER, row()])

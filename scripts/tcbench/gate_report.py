@@ -14,7 +14,7 @@ MARKDOWN_CHARACTERS = 60_000  # A comment on GitHub holds 65,536.
 
 
 def terminal(comparison: Comparison, everything: bool) -> str:
-    rows = [_cells(f) for f in comparison.findings if everything or f.verdict is not Verdict.SAME]
+    rows = [_cells(f) for f in (comparison.findings if everything else _changes(comparison))]
     lines = []
     if rows:
         widths = [max(map(len, column)) for column in zip(HEADER, *rows, strict=True)]
@@ -30,7 +30,7 @@ def markdown(comparison: Comparison) -> str:
     lines = [f"### tcbench {_outcome(comparison)}", ""]
     for remark in _remarks(comparison):
         lines += [_as_markdown_text(remark), ""]
-    changed = [finding for finding in comparison.findings if finding.verdict is not Verdict.SAME]
+    changed = _changes(comparison)
     if changed:
         lines += ["| " + " | ".join(HEADER) + " |", "|---|---|---:|---:|---:|---:|---:|---|"]
     room = MARKDOWN_CHARACTERS - sum(map(len, lines))
@@ -94,6 +94,12 @@ def tracker(run: Run) -> str:
         if case.time_us
     ]
     return json.dumps({"context": run.context, "benchmarks": rows}, indent=1) + "\n"
+
+
+def _changes(comparison: Comparison) -> list[Finding]:
+    """Missing rows that are allowed would bury the others, so they are only counted."""
+    unlisted = {Verdict.SAME, Verdict.MISSING} if comparison.rules.allow_missing else {Verdict.SAME}
+    return [finding for finding in comparison.findings if finding.verdict not in unlisted]
 
 
 def _cells(finding: Finding) -> list[str]:
