@@ -11,9 +11,9 @@ namespace tcbench {
 
 Lines::Lines(std::istream& in) : in_(in) {
   refill();
-  if (buffer_.starts_with("\xFF\xFE")) encoding_ = Encoding::utf16_little;
-  if (buffer_.starts_with("\xFE\xFF")) encoding_ = Encoding::utf16_big;
-  if (encoding_ != Encoding::utf8) position_ = 2;
+  if (!buffer_.starts_with("\xFF\xFE") && !buffer_.starts_with("\xFE\xFF")) return;
+  from_utf16_.reset(iconv_open("UTF-8", "UTF-16"));
+  undecoded_ = std::exchange(buffer_, "");
 }
 
 void Lines::refill() {
@@ -21,6 +21,19 @@ void Lines::refill() {
   in_.read(buffer_.data(), std::ssize(buffer_));
   buffer_.resize(in_.gcount());
   position_ = 0;
+  if (from_utf16_) decode();
+}
+
+/// What cannot be decoded waits: the buffer's end may have cut a character in two.
+void Lines::decode() {
+  undecoded_ += buffer_;
+  buffer_.resize(2 * undecoded_.size());
+  char *source = undecoded_.data(), *target = buffer_.data();
+  std::size_t left = undecoded_.size(), room = buffer_.size();
+  iconv(from_utf16_.get(), &source, &left, &target, &room);
+  buffer_.resize(buffer_.size() - room);
+  undecoded_.erase(0, undecoded_.size() - left);
+  if (left > 0 && buffer_.empty()) throw InputError("the UTF-16 text is damaged or cut short");
 }
 
 int Lines::next_byte() {
@@ -28,24 +41,13 @@ int Lines::next_byte() {
   return buffer_.empty() ? kEnd : static_cast<unsigned char>(buffer_[position_++]);
 }
 
-int Lines::next_character() {
-  const int first = next_byte();
-  if (encoding_ == Encoding::utf8 || first == kEnd) return first;
-  const int second = next_byte();
-  if (second == kEnd) throw InputError("the UTF-16 text ends in the middle of a character");
-  const int unit = encoding_ == Encoding::utf16_big ? first << 8 | second : second << 8 | first;
-  constexpr int kNoBreakSpace = 0xA0, kByteOrderMark = 0xFEFF;
-  return unit < 0x80 ? unit : unit == kNoBreakSpace || unit == kByteOrderMark ? ' ' : '?';
-}
-
 bool Lines::next(std::string& line) {
   line.clear();
   ++number_;
-  int character = next_character();
-  if (after_return_ && character == '\n') character = next_character();
+  int character = next_byte();
+  if (after_return_ && character == '\n') character = next_byte();
   const bool at_end = character == kEnd;
-  for (; character != kEnd && character != '\n' && character != '\r';
-       character = next_character()) {
+  for (; character != kEnd && character != '\n' && character != '\r'; character = next_byte()) {
     if (character == 0)
       throw InputError("this is not text in UTF-8, or in UTF-16 with a byte-order mark");
     if (line.size() == kLongest) throw InputError("the line is longer than the limit of 1 MiB");

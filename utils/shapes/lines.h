@@ -1,6 +1,9 @@
 #pragma once
 
+#include <iconv.h>
+
 #include <istream>
+#include <memory>
 #include <string>
 
 #include "utils/integers.h"
@@ -8,7 +11,7 @@
 namespace tcbench {
 
 /// A text file's lines, in bounded memory. It takes UTF-8 and, by its byte-order mark, UTF-16, with
-/// any line ends. Only ASCII means anything in a shape file, so other UTF-16 characters become '?'.
+/// any line ends, and gives UTF-8.
 class Lines {
  public:
   static constexpr std::size_t kLongest = 1 << 20;
@@ -23,13 +26,13 @@ class Lines {
  private:
   static constexpr int kEnd = -1;
   int next_byte();
-  int next_character();
   void refill();
+  void decode();
 
   std::istream& in_;
-  std::string buffer_;
+  std::string buffer_, undecoded_;
   std::size_t position_ = 0;
-  enum class Encoding { utf8, utf16_little, utf16_big } encoding_ = Encoding::utf8;
+  std::unique_ptr<void, int (*)(iconv_t)> from_utf16_{nullptr, iconv_close};
   bool after_return_ = false;
   int64_t number_ = 0;
 };
