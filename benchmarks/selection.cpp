@@ -56,7 +56,7 @@ std::vector<Request> requested_problems(const Options& options, bool has_filter,
     }
   };
   ShapeList listed;
-  for (const std::string& path : options.shape_files) read_shape_file(path, listed);
+  for (const std::string& path : options.shape_files) read_shape_file(path, listed, options.order);
   for (const std::string& notice : listed.notices()) notices << "bench: " << notice << "\n";
   for (const auto& [problem, count] : listed.problems()) {
     seen.insert(describe(problem).name());

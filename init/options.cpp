@@ -78,6 +78,8 @@ void parse_flag(const std::string& argument, Options& options) {
     options.shapes.push_back(value());
   } else if (name == "--shapes") {
     options.shape_files.push_back(value());
+  } else if (name == "--order") {
+    options.order = parse_order("--order", value());
   } else if (name == "--shard") {
     options.shard = parse_shard(value());
   } else if (name == "--device") {
@@ -100,6 +102,8 @@ void parse_flag(const std::string& argument, Options& options) {
 Options parse_options(const std::vector<std::string>& arguments) {
   Options options;
   for (const std::string& argument : arguments) parse_flag(argument, options);
+  if (options.order && options.shape_files.empty())
+    throw InputError("--order applies to the tables of --shapes, but none is given");
   return options;
 }
 
@@ -117,7 +121,10 @@ What to run (with none of these: --suite=quick; a filter alone searches all suit
                             /data:positive or /data:wide
                             conv/f16/nhwc/128x64x56x56x64x3x3 (N x C x H x W x K x R x S),
                             then, if wanted, /pad:1x1 /stride:2x2
-  --shapes=FILE             Problems from a CSV file, or a cuBLAS or cuBLASLt log; repeatable
+  --shapes=FILE             Problems from a CSV or Markdown table, a cuBLAS or cuBLASLt log, or a
+                            TunableOp file; repeatable
+  --order=column|row|linear How a table's M, N and K are meant: as in BLAS (the default), as
+                            row-major C = A B, or as a layer y = x W' with M tokens
   --plugin=FILE             Your kernels, from a .cu or a .so, beside best and the vendor;
                             repeatable. Alone, it picks problems that they take, and edge cases
   --benchmark_filter=REGEX  Only the cases whose names match; -REGEX for the others

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "utils/device_info.h"
+#include "utils/shapes/order.h"
 
 namespace tcbench {
 
@@ -42,6 +43,7 @@ struct Options {
   std::vector<std::string> suites;
   std::vector<std::string> shapes;
   std::vector<std::string> shape_files;
+  std::optional<Order> order;  ///< Of those files.
   std::vector<std::string> plugins;
   std::optional<DeviceChoice> device;
   std::optional<Shard> shard;

@@ -30,8 +30,6 @@ std::string blas_entry(const std::string& function, const std::string& arguments
   return concat(text, "i!Process=1; Thread=2; GPU=0; MathMode=", mode, "\n");
 }
 
-std::string notices_in(const std::string& text) { return join(shapes_in(text).notices(), "\n"); }
-
 const std::string kLinear =
     lt_entry(layout(64, 32, 64), layout(64, 5, 64), layout(32, 5, 32), " transa=OP_T");
 const std::string kSizes =
@@ -105,6 +103,72 @@ TEST(CublasLog, ListsWhatItLeavesOut) {
        {"cublasDaxpy is not supported", "batched", "another thread's", "no value for transa"}) {
     EXPECT_CONTAINS(notices_in(log), reason);
   }
+}
+
+TEST(CublasLtLog, TakesALoneRowAsTheGemvOfTheTranspose) {
+  const std::string x = layout(1, 90, 1), y = layout(1, 30, 1);
+  EXPECT_EQ(problems_in(lt_entry(x, layout(90, 30, 96), y)), "gemv/bf16/t/30x90/lda:96");
+  EXPECT_EQ(problems_in(lt_entry(x, layout(30, 90, 30), y, " transb=OP_T")), "gemv/bf16/n/30x90");
+  EXPECT_EQ(problems_in(lt_entry(x, layout(90, 30, 90), layout(1, 30, 8))),
+            "gemm/bf16/nn/1x30x90/ldc:8");
+}
+
+TEST(CublasLtLog, NamesEveryAttributeThatItDrops) {
+  const auto fp8 = [](const char* more) {
+    return lt_entry(layout(64, 32, 64, "", "R_8F_E4M3"), layout(64, 16, 64, "", "R_8F_E4M3"),
+                    layout(32, 16, 32), concat(" transa=OP_T aScalePointer=0x1 ", more));
+  };
+  const std::string log =
+      fp8("aScaleMode=VEC128_32F") + fp8("fastAccumulationFlag=1 smCountTarget=100");
+  EXPECT_EQ(names_in(log), Names{"gemm/e4m3_bf16/tn/M:32/N:16/K:64"});
+  for (const char* notice : {"f:1: 1 call left out: the scaling 'aScaleMode=VEC128_32F'",
+                             "without fast accumulation", "the attribute 'smCountTarget'"})
+    EXPECT_CONTAINS(notices_in(log), notice);
+  EXPECT_EQ(notices_in(fp8("aScaleMode=SCALAR_32F")), "");
+}
+
+TEST(CublasLog, KeepsTheMixedLinesOfRanksApart) {
+  const Names first = split(blas_entry("Sgemm_v2", kSizes), '\n'),
+              second = split(
+                  blas_entry("Sgemv_v2",
+                             "trans=CUBLAS_OP_T(1) m=7 n=9 lda=7 incx=1 incy=1 alpha=1 beta=0"),
+                  '\n');
+  for (const auto& [before, after] : {std::pair{"[default", "]:"},
+                                      {"12:00:01.5 [rank", "] "},
+                                      {"", ": "},
+                                      {"[1,", "]<stdout>:"}}) {
+    std::string log;
+    for (std::size_t i = 0; i < first.size(); ++i)
+      log += concat(before, 0, after, first[i], "\n", before, 1, after, second.at(i), "\n");
+    EXPECT_EQ(problems_in(log), "gemm/f32/tn/32x5x64/lda:72 gemv/f32/t/9x7") << before;
+  }
+}
+
+TEST(CublasLog, ReadsLinesThatCarryATime) {
+  std::string log;
+  int second = 10;
+  for (const std::string& line : split(blas_entry("Sgemm_v2", kSizes), '\n'))
+    log += concat("2026-01-01T00:00:", second++, "Z ", line, "\n");
+  EXPECT_EQ(problems_in(log), "gemm/f32/tn/32x5x64/lda:72");
+}
+
+TEST(TunableOp, ReadsOldAndNewEntries) {
+  const std::string file =
+      "Validator,PT_VERSION,2.4.0\n"
+      "GemmTunableOp_Half_NT,nt_40_24_8,Default,0.1\n"
+      "GemmAndBiasTunableOp_BFloat16_TN,tn_64_1_32_ld_40_32_64,Default,0.1\n"
+      "GemmStridedBatchedTunableOp_float_NN,nn_8_8_8_B_96_ld_8_8_8\n"
+      "ScaledGemmTunableOp_Float8_e4m3fn_Float8_e4m3fn_BFloat16_TN,tn_64_16_32_ld_32_32_64_rw_0_"
+      "bias_None\n"
+      "5;\"GemmTunableOp_double_NN\";nn_8_8_8\n"
+      "Damaged,nn_8_8_8\n";
+  EXPECT_EQ(problems_in(file),
+            "gemm/f16/nt/40x24x8 gemv/bf16/t/64x32/lda:40 gemm/e4m3_bf16/tn/64x16x32");
+  for (const char* notice :
+       {"f:3: 1 call taken without its bias", "f:4: 1 call left out: batched",
+        "f:6: 1 call left out: no types match 'double'", "f:7: 1 line left out"})
+    EXPECT_CONTAINS(notices_in(file), notice);
+  expect_robust(file);
 }
 
 TEST(BlasLogs, SurviveDamage) {

@@ -105,6 +105,15 @@ TEST(ShapeFile, GivesTheSameProblemsHoweverItIsSaved) {
   }
 }
 
+TEST(ShapeFile, DecodesUtf16AcrossItsBuffers) {
+  const std::string pair("\x3D\xD8\x00\xDE", 4);  // One character, of two units.
+  std::string text = as_utf16("note,m,k\n", false);
+  for (int i = 0; i < 9000; ++i) text += pair + as_utf16(",12,3\r\n", false).substr(2);
+  EXPECT_EQ(names_in(text), Names{"gemv/f16/n/M:12/K:3 x 9000"});
+  for (const std::string& ending : {pair.substr(0, 1), pair.substr(0, 2), pair.substr(2) + text})
+    EXPECT_CONTAINS(input_error([&] { names_in(text + ending); }), "UTF-16 text is damaged");
+}
+
 TEST(ShapeFile, SurvivesDamage) {
   expect_robust(
       "Title\nop;types;layout;m;n;k;count\ngemm;\"f16\";tn;4096.0;2;3;5\r\n# "

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "tests/support.h"
+#include "utils/problem_parser.h"
 #include "utils/shapes/shape_file.h"
 #include "utils/text.h"
 
@@ -11,10 +12,10 @@ namespace tcbench {
 
 using Names = std::vector<std::string>;
 
-inline ShapeList shapes_in(const std::string& text) {
+inline ShapeList shapes_in(const std::string& text, std::optional<Order> order = {}) {
   std::istringstream in(text);
   ShapeList list;
-  read_shapes(in, "f", list);
+  read_shapes(in, "f", list, order);
   return list;
 }
 
@@ -25,6 +26,19 @@ inline Names names_in(const std::string& text) {
   for (const auto& [problem, count] : list.problems())
     names.push_back(describe(problem).name() + (count == 1 ? "" : concat(" x ", count)));
   return names;
+}
+
+/// In the form of --shape, joined by spaces.
+inline std::string problems_in(const std::string& text, std::optional<Order> order = {}) {
+  Names shapes;
+  const ShapeList list = shapes_in(text, order);
+  for (const CountedProblem& counted : list.problems())
+    shapes.push_back(shape_text(counted.problem));
+  return join(shapes, " ");
+}
+
+inline std::string notices_in(const std::string& text, std::optional<Order> order = {}) {
+  return join(shapes_in(text, order).notices(), "\n");
 }
 
 /// However `text` is damaged, it gives problems or an InputError that names the file.

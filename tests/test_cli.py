@@ -288,3 +288,14 @@ def test_a_missing_toolkit_is_explained(tmp_path):
     )
     assert done.returncode != 0
     assert "cuda-downloads" in done.stderr
+
+
+def test_the_order_flag_reads_a_list_of_layers(bench, tmp_path):
+    layers = tmp_path / "layers.csv"
+    layers.write_text("name,M,N,K\nup,3,20,50\n")
+    flags = [f"--shapes={layers}", "--benchmark_filter=/best/", "--benchmark_list_tests"]
+    bare, linear = bench(*flags), bench(*flags, "--order=linear")
+    assert "gemm/f16/nn/best/M:3/N:20/K:50" in bare.stdout
+    assert "--order=linear" in bare.stderr
+    assert "gemm/f16/tn/best/M:20/N:3/K:50" in linear.stdout
+    assert bench("--order=linear").status == bench(*flags, "--order=c").status == 2

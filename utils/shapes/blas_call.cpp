@@ -1,5 +1,7 @@
 #include "utils/shapes/blas_call.h"
 
+#include <utility>
+
 #include "utils/errors.h"
 #include "utils/problem_parser.h"
 #include "utils/text.h"
@@ -26,6 +28,18 @@ std::string types_of(const BlasCall& call) {
                                                  call.c_type, " in ", call.compute))));
 }
 
+/// A lone row of C is the lone column of C' = op(B)' * op(A)'.
+BlasCall with_a_lone_row_as_a_column(BlasCall call) {
+  Fields& sizes = call.sizes;
+  if (required(sizes, "m") != "1" || required(sizes, "n") == "1" || required(sizes, "ldc") != "1" ||
+      (!call.trans_a && required(sizes, "lda") != "1"))
+    return call;
+  std::swap(sizes["m"], sizes["n"]);
+  sizes["lda"] = required(sizes, "ldb");
+  call.trans_a = !std::exchange(call.trans_b, false);
+  return call;
+}
+
 Matmul problem_of(const BlasCall& call) {
   if (call.batch != "1") throw InputError("batched products are not supported");
   Fields fields = call.sizes;
@@ -50,7 +64,7 @@ void add_call(const std::function<BlasCall()>& decode, int64_t line, ShapeList& 
   Matmul problem;
   try {
     call = decode();
-    problem = problem_of(call);
+    problem = problem_of(with_a_lone_row_as_a_column(call));
   } catch (const InputError& error) {
     return list.remark(concat("left out: ", error.what()), line);
   }

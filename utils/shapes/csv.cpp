@@ -1,11 +1,13 @@
-// Splits CSV, as people and spreadsheets save it, into named cells.
+// Splits CSV and Markdown tables, as people and spreadsheets save them, into named cells.
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "utils/errors.h"
-#include "utils/shapes/csv_row.h"
 #include "utils/shapes/formats.h"
+#include "utils/shapes/header.h"
+#include "utils/shapes/row.h"
 #include "utils/text.h"
 
 namespace tcbench {
@@ -19,7 +21,10 @@ std::string cleaned(std::string cell) {
   for (std::size_t at = 0; (at = cell.find("\xC2\xA0", at)) != std::string::npos;) {
     cell.replace(at, 2, "  ");  // A no-break space.
   }
-  return lower_case(trim(cell));
+  std::erase(cell, '`');
+  cell = trim(cell);
+  const bool is_bold = cell.size() > 4 && cell.starts_with("**") && cell.ends_with("**");
+  return lower_case(is_bold ? cell.substr(2, cell.size() - 4) : cell);
 }
 
 /// A quoted cell may go on in `more`, the following lines. From cell number `last` on, " #" starts
@@ -56,64 +61,113 @@ Cells split_cells(std::string line, char separator, Lines* more = nullptr,
 
 bool is_comment(const std::string& line) { return trim(line).starts_with('#'); }
 
-Cells column_names(const std::string& line, char separator) {
-  Cells names = split_cells(line, separator);
-  std::ranges::transform(names, names.begin(), column_name);
-  return names;
-}
-
 /// The separator with which `line` is a header.
 std::optional<char> header_separator(const std::string& line) {
   for (const char separator : kSeparators) {
-    const Cells names = column_names(line, separator);
-    const auto has = [&](const char* name) { return std::ranges::count(names, name) > 0; };
-    if (has("m") + has("n") + has("k") + has("op") + has("types") >= 2 && !is_comment(line))
-      return separator;
+    if (Header(split_cells(line, separator)).names_sizes() && !is_comment(line)) return separator;
   }
   return std::nullopt;
 }
 
-void check_unique(const Cells& header) {
-  Cells names;
-  std::ranges::copy_if(header, std::back_inserter(names), is_known_column);
-  std::ranges::sort(names);
-  if (const auto twice = std::ranges::adjacent_find(names); twice != names.end()) {
-    throw InputError(concat("the header has the column ", in_quotes(*twice), " twice"));
-  }
+bool is_number(const std::string& cell) {
+  return !cell.empty() && cell.find_first_not_of("0123456789") == std::string::npos;
 }
+
+/// Blank rows, and the rule under a Markdown header.
+bool has_no_content(const Cells& cells) {
+  return std::ranges::all_of(cells, [](const std::string& cell) {
+    return cell.find_first_not_of("-: ") == std::string::npos;
+  });
+}
+
+/// A header, and the rows under it.
+class Table {
+ public:
+  Table(const std::string& header_line, std::optional<Order> order, ShapeList& list)
+      : separator_(header_separator(header_line).value()),
+        header_(split_cells(header_line, separator_)),
+        order_(header_.is_of_layers ? Order::linear : order) {
+    header_.require_distinct();
+    Cells ignored;
+    for (const Header::Column& column : header_.columns) {
+      if (column.name.empty() && !column.heading.empty())
+        ignored.push_back(in_quotes(column.heading));
+    }
+    if (!ignored.empty())
+      list.note(concat("ignored the column", ignored.size() > 1 ? "s " : " ", join(ignored, ", ")));
+  }
+
+  Cells cells_of(const std::string& line, Lines& more) const {
+    Cells cells = split_cells(line, separator_, &more, header_.columns.size() - 1);
+    while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    return cells;
+  }
+
+  void add(const Cells& cells, int64_t line, ShapeList& list) {
+    Row row = row_of(cells);
+    try {
+      const CountedProblem counted = parse_row(row);
+      if (header_.repeats_problems && !seen_.insert(describe(counted.problem).name()).second)
+        return;
+      list.add(counted.problem, counted.count);
+    } catch (const LeftOut& reason) {
+      return list.remark(concat("left out: ", reason.what()), line, "row");
+    }
+    for (const std::string& assumption : row.assumptions) list.note("assumed " + assumption);
+    for (const std::string& omission : row.omissions)
+      list.remark("taken without " + omission, line, "row");
+  }
+
+ private:
+  Row row_of(Cells cells) const {
+    const std::size_t width = header_.columns.size();
+    if (cells.size() > width)
+      throw InputError(concat("the row has ", cells.size(), " cells, the header ", width));
+    cells.resize(width);
+    Row row{{}, order_};
+    for (std::size_t i = 0; i < width; ++i) {
+      const Header::Column& column = header_.columns[i];
+      if (!column.name.empty()) row.cells[column.name] = cells[i];
+      const bool is_numeric = !cells[i].empty() && is_number(cells[i].substr(0, 1));
+      if (!column.doubt.empty() && is_numeric && cells[i] != column.harmless)
+        throw InputError(concat("the column ", in_quotes(column.heading), " could mean ",
+                                column.doubt, ": rename it"));
+    }
+    return row;
+  }
+
+  char separator_;
+  Header header_;
+  std::optional<Order> order_;
+  std::set<std::string> seen_;
+};
 
 }  // namespace
 
 bool is_csv_header(const std::string& line) { return header_separator(line).has_value(); }
 
 bool looks_like_csv_row(const std::string& line) {
-  const auto is_number = [](const std::string& cell) {
-    return !cell.empty() && cell.find_first_not_of("0123456789") == std::string::npos;
-  };
   return !is_comment(line) && std::ranges::any_of(kSeparators, [&](char separator) {
     return std::ranges::count_if(split_cells(line, separator), is_number) >= 2;
   });
 }
 
-void read_csv(const std::string& header_line, Lines& lines, ShapeList& list) {
-  const char separator = header_separator(header_line).value();
-  const Cells header = column_names(header_line, separator);
-  check_unique(header);
+void read_csv(std::string header_line, Lines& lines, std::optional<Order> order, ShapeList& list) {
+  Table table(header_line, order, list);
   for (std::string line; lines.next(line);) {
     if (is_comment(line) || line == header_line) continue;
-    Cells cells = split_cells(line, separator, &lines, header.size() - 1);
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    if (cells.empty() || (cells.size() == 1 && cells.front().starts_with('#'))) continue;
-    if (cells.size() > header.size()) {
-      throw InputError(concat("the row has ", cells.size(), " cells, the header ", header.size()));
+    const Cells cells = table.cells_of(line, lines);
+    if (has_no_content(cells) || (cells.size() == 1 && cells.front().starts_with('#'))) continue;
+    const bool is_prose = trim(header_line).starts_with('|') && line.find('|') == std::string::npos;
+    if (std::ranges::none_of(cells, is_number) && is_csv_header(line) && !is_prose) {
+      table = Table(header_line = line, order, list);
+    } else if (is_prose ||
+               (cells.size() == 1 && std::isalpha(static_cast<unsigned char>(cells[0][0])) != 0 &&
+                !looks_like_csv_row(line))) {
+      list.remark("left out: text between the rows", lines.number(), "line");
+    } else {
+      table.add(cells, lines.number(), list);
     }
-    cells.resize(header.size());
-    Fields row;
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (is_known_column(header[i])) row[header[i]] = cells[i];
-    }
-    const CountedProblem counted = parse_csv_row(row);
-    list.add(counted.problem, counted.count);
   }
 }
 

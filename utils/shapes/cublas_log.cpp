@@ -3,6 +3,12 @@
 //     I! cuBLAS (v13.1.0) function cublasStatus_t cublasSgemm_v2(cublasHandle_t, ..) called:
 //     i!  m: type=int; val=337
 //     i!Process=627; ..; MathMode=CUBLAS_DEFAULT_MATH
+//
+// A launcher or a logger may have put a rank or a time before each line.
+
+#include <map>
+#include <regex>
+#include <utility>
 
 #include "utils/errors.h"
 #include "utils/shapes/blas_call.h"
@@ -44,12 +50,23 @@ void add_line(const std::string& line, Entry& entry) {
   constexpr std::size_t kMostArguments = 64;
   if (line.find("MathMode=CUBLAS_TF32_TENSOR_OP_MATH") != kNowhere) entry.allows_tf32 = true;
   const std::size_t name_end = line.find(": type="), value = line.find("; val=");
-  if (!line.starts_with("i! ") || name_end == kNowhere || value == kNowhere) return;
+  if (name_end == kNowhere || value == kNowhere) return;
+  const std::size_t name = line.rfind(' ', name_end) + 1;
   if (entry.arguments.size() == kMostArguments ||
-      !entry.arguments.emplace(trim(line.substr(2, name_end - 2)), trim(line.substr(value + 6)))
+      !entry.arguments.emplace(line.substr(name, name_end - name), trim(line.substr(value + 6)))
            .second) {
     entry.is_garbled = true;
   }
+}
+
+/// The rank that torchrun, srun or mpirun has put near the line's start, since their lines mix.
+std::string rank_of(const std::string& line) {
+  static const std::regex kRank(R"((rank|default) ?\d+|\[\d+,\d+\]|^ *\d+: )", std::regex::icase);
+  if (line.starts_with("i!") || line.starts_with("I!")) return "";
+  const std::string start =
+      line.substr(0, std::min({line.find("i!"), line.find("I!"), std::size_t{80}}));
+  std::smatch found;
+  return std::regex_search(start, found, kRank) ? found.str() : "";
 }
 
 bool computes(const std::string& function) {
@@ -109,24 +126,30 @@ BlasCall decode(const Entry& entry) {
 
 }  // namespace
 
-bool is_cublas_entry(const std::string& line) { return line.find("I! cuBLAS (") != kNowhere; }
+bool is_cublas_entry(const std::string& line) {
+  return line.find(" cuBLAS (v") != kNowhere && line.find(") function ") != kNowhere;
+}
 
 void read_cublas_log(std::string line, Lines& lines, ShapeList& list) {
-  Entry entry;
-  const auto finish = [&] {
+  constexpr std::size_t kMostRanks = 1 << 14;
+  std::map<std::string, Entry> open_entries;
+  const auto finish = [&](const Entry& entry) {
     if (computes(entry.function)) add_call([&] { return decode(entry); }, entry.line, list);
   };
   do {
+    const std::string rank = rank_of(line);
     if (is_cublas_entry(line)) {
-      finish();
-      entry = {function_of(line), lines.number()};
+      finish(std::exchange(open_entries[rank], {function_of(line), lines.number()}));
+      if (open_entries.size() > kMostRanks)
+        throw InputError(concat("more than the limit of ", kMostRanks, " ranks"));
     } else if (line.find("[Trace][cublasLt") != kNowhere) {
       list.remark("left out: cuBLASLt's entries need a log file of their own", lines.number());
-    } else if (computes(entry.function)) {
-      add_line(line, entry);
+    } else if (const auto open = open_entries.find(rank);
+               open != open_entries.end() && computes(open->second.function)) {
+      add_line(line, open->second);
     }
   } while (lines.next(line));
-  finish();
+  for (const auto& [rank, entry] : open_entries) finish(entry);
 }
 
 }  // namespace tcbench

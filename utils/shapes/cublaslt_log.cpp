@@ -3,6 +3,8 @@
 //     [date][cublasLt][thread][Trace][cublasLtMatmul] A=0X.. Adesc=[type=R_16F rows=8 cols=4 ld=8]
 //     ..
 
+#include <set>
+
 #include "utils/errors.h"
 #include "utils/shapes/blas_call.h"
 #include "utils/shapes/formats.h"
@@ -46,6 +48,24 @@ struct Operand {
   }
 };
 
+/// Of the attributes in `compute`, those that the problem lacks.
+void note_attributes(std::string_view compute, BlasCall& call) {
+  static const std::set<std::string> kWithoutEffect{
+      "computeType", "scaleType",     "transa",        "transb",      "pointerMode",
+      "epilogue",    "aScalePointer", "bScalePointer", "biasPointer", "biasDataType"};
+  for (const std::string& attribute : split(compute, ' ')) {
+    const std::string name = attribute.substr(0, attribute.find('='));
+    if (name.ends_with("ScaleMode")) {
+      if (!attribute.ends_with("=SCALAR_32F"))
+        throw InputError(concat("the scaling ", in_quotes(attribute), " is not supported"));
+    } else if (name == "fastAccumulationFlag") {
+      if (!attribute.ends_with("=0")) call.notes.emplace_back("taken without fast accumulation");
+    } else if (!name.empty() && !kWithoutEffect.contains(name)) {
+      call.notes.push_back(concat("taken without the attribute ", in_quotes(name)));
+    }
+  }
+}
+
 BlasCall decode(std::string_view line) {
   Operand a(value_of(line, "Adesc")), b(value_of(line, "Bdesc"));
   const Operand d(value_of(line, "Ddesc"));
@@ -73,6 +93,7 @@ BlasCall decode(std::string_view line) {
   const std::string_view epilogue = value_of(compute, "epilogue", "EPILOGUE_DEFAULT");
   if (epilogue != "EPILOGUE_DEFAULT")
     call.notes.push_back(concat("taken without the epilogue ", in_quotes(epilogue)));
+  note_attributes(compute, call);
   return call;
 }
 

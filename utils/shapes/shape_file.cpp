@@ -12,31 +12,34 @@ namespace tcbench {
 namespace {
 
 /// Titles, and a logged program's own output, come before the line that shows the format.
-void read_any_format(Lines& lines, ShapeList& list) {
+void read_any_format(Lines& lines, std::optional<Order> order, ShapeList& list) {
   constexpr int64_t kLongestPreamble = 100'000;
   int64_t first_row = 0;
   for (std::string line; lines.next(line) && lines.number() <= kLongestPreamble;) {
     if (is_cublaslt_entry(line)) return read_cublaslt_log(line, lines, list);
     if (is_cublas_entry(line)) return read_cublas_log(line, lines, list);
+    if (is_tunable_op_entry(line)) return read_tunable_op(line, lines, list);
     if (is_csv_header(line)) {
       if (first_row > 0)
         throw InputError(concat("line ", first_row, " holds sizes, but lies above this header"));
-      return read_csv(line, lines, list);
+      return read_csv(line, lines, order, list);
     }
     if (first_row == 0 && looks_like_csv_row(line)) first_row = lines.number();
   }
   throw InputError(
-      "found no cuBLAS or cuBLASLt log, and no CSV header such as m,n,k, up to this line");
+      "found no cuBLAS, cuBLASLt or TunableOp entry, and no CSV header such as m,n,k, up to this "
+      "line");
 }
 
 }  // namespace
 
-void read_shapes(std::istream& in, const std::string& source, ShapeList& list) {
+void read_shapes(std::istream& in, const std::string& source, ShapeList& list,
+                 std::optional<Order> order) {
   const int64_t additions = list.additions();
   const auto earlier_notices = std::ssize(list.notices());
   Lines lines(in);
   try {
-    read_any_format(lines, list);
+    read_any_format(lines, order, list);
   } catch (const InputError& error) {
     throw InputError(concat(source, ":", lines.number(), ": ", error.what()));
   }
@@ -47,10 +50,10 @@ void read_shapes(std::istream& in, const std::string& source, ShapeList& list) {
   throw InputError(join(message, "\n"));
 }
 
-void read_shape_file(const std::string& path, ShapeList& list) {
+void read_shape_file(const std::string& path, ShapeList& list, std::optional<Order> order) {
   std::ifstream in(path, std::ios::binary);
   if (!in) throw InputError(concat("cannot read ", in_quotes(path), ": ", std::strerror(errno)));
-  read_shapes(in, path, list);
+  read_shapes(in, path, list, order);
 }
 
 }  // namespace tcbench

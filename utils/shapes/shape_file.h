@@ -1,15 +1,18 @@
 #pragma once
 
 #include <istream>
+#include <optional>
 
+#include "utils/shapes/order.h"
 #include "utils/shapes/shape_list.h"
 
 namespace tcbench {
 
 /// Adds the problems of a CSV file, a cuBLAS log or a cuBLASLt log, whichever `in` holds.
 /// An InputError names `source` and the line.
-void read_shapes(std::istream& in, const std::string& source, ShapeList& list);
+void read_shapes(std::istream& in, const std::string& source, ShapeList& list,
+                 std::optional<Order> order = {});
 
-void read_shape_file(const std::string& path, ShapeList& list);
+void read_shape_file(const std::string& path, ShapeList& list, std::optional<Order> order = {});
 
 }  // namespace tcbench

@@ -22,8 +22,10 @@ class ShapeList {
 
   /// Throws an InputError past the limits.
   void add(const Problem& problem, int64_t count = 1);
-  /// Counts one call for which `text` holds, such as "left out: ...".
-  void remark(const std::string& text, int64_t line);
+  /// Counts one call, or other `thing`, for which `text` holds, such as "left out: ...".
+  void remark(const std::string& text, int64_t line, const char* thing = "call");
+  /// What holds for the whole file. It is said once.
+  void note(const std::string& text);
   /// Ends a file, and turns its remarks into notices.
   void finish(const std::string& source);
 
@@ -34,12 +36,13 @@ class ShapeList {
 
  private:
   struct Remark {
-    int64_t calls = 0, first_line = 0;
+    int64_t count = 0, first_line = 0;
+    const char* thing = nullptr;
   };
   std::vector<CountedProblem> problems_;
   std::unordered_map<std::string, std::size_t> places_;
   std::map<std::string, Remark> remarks_;
-  std::vector<std::string> notices_;
+  std::vector<std::string> notes_, notices_;
   int64_t additions_ = 0;
 };
 

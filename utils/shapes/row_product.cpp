@@ -1,0 +1,86 @@
+// A row of a product, in any order, as the column-major problem on the same memory.
+
+#include "utils/errors.h"
+#include "utils/shapes/row.h"
+#include "utils/shapes/spellings.h"
+#include "utils/text.h"
+
+namespace tcbench {
+namespace {
+
+bool is_row_major(const Row& row, const std::string& name) {
+  if (const std::optional<bool> is_row = row_major_of(row.cell(name))) return *is_row;
+  throw InputError(concat("the layout of ", name.front(), " is ", in_quotes(row.cell(name)),
+                          ", but must be row or column"));
+}
+
+Order order_of(Row& row) {
+  if (row.has("c_major")) return is_row_major(row, "c_major") ? Order::row : Order::column;
+  if (row.has("order")) return parse_order("order", row.cell("order"));
+  if (!row.order)
+    row.assumptions.emplace_back(
+        "BLAS's column-major M, N and K (--order=linear reads PyTorch layers, and --order=row "
+        "row-major products)");
+  return row.order.value_or(Order::column);
+}
+
+/// In the file's order; nothing if the file does not say.
+std::optional<char> letter_of(const Row& row, const std::string& operand, Order order) {
+  const std::string flag = "trans" + operand, major = operand + "_major";
+  if (!row.has(flag) && !row.has(major)) return std::nullopt;
+  const std::optional<bool> flagged = row.has(flag) ? transpose_of(row.cell(flag)) : false;
+  if (!flagged)
+    throw InputError(concat(flag, " is ", in_quotes(row.cell(flag)), ", but must be n or t"));
+  const bool lies_across = row.has(major) && is_row_major(row, major) != (order != Order::column);
+  return *flagged != lies_across ? 't' : 'n';
+}
+
+void settle_layout(Row& row, Order order) {
+  if (row.has("layout") && (row.cell("transa") + row.cell("transb")).empty()) return;
+  const bool is_gemv = row.cell("op") == "gemv";
+  const std::optional<char> a = letter_of(row, "a", order),
+                            b = is_gemv ? 'n' : letter_of(row, "b", order);
+  std::string layout(1, a.value_or('n'));
+  if (!is_gemv) layout += b.value_or(order == Order::linear ? 't' : 'n');
+  if (row.has("layout") && layout != row.cell("layout"))
+    throw InputError(
+        concat("layout is ", in_quotes(row.cell("layout")), ", but transa and transb disagree"));
+  if ((!a || !b) && order != Order::linear) row.assume("layout", layout);
+  row.cells["layout"] = layout;
+}
+
+void swap_cells(Fields& cells, const char* one, const char* other) {
+  std::swap(cells[one], cells[other]);
+}
+
+/// Row-major C = A * B is column-major C' = B' * A'.
+void transpose(Row& row) {
+  std::string& layout = row.cells["layout"];
+  if (row.cell("op") == "gemv") {
+    layout = layout == "n" ? "t" : layout == "t" ? "n" : layout;
+    return;
+  }
+  if (layout.size() != 2) return;
+  std::swap(layout[0], layout[1]);
+  swap_cells(row.cells, "m", "n");
+  swap_cells(row.cells, "lda", "ldb");
+  if (row.cell("n") == "1" && layout[1] == 'n') {
+    row.cells["op"] = "gemv";
+    layout.pop_back();
+  }
+}
+
+}  // namespace
+
+void settle_product(Row& row) {
+  if (!row.cell("batch").empty() && parse_size(row.cells, "batch") > 1)
+    throw LeftOut("batched products are not supported");
+  if (!row.cell("experts").empty() && parse_size(row.cells, "experts") > 1)
+    throw LeftOut("grouped products are not supported");
+  const Order order = order_of(row);
+  settle_layout(row, order);
+  if (order != Order::column) transpose(row);
+  std::erase_if(row.cells, [](const auto& cell) { return cell.second.empty(); });
+}
+
+}  // namespace tcbench
