@@ -49,8 +49,14 @@ class Share {
   int k_, k_stride_, target_, target_stride_, count_;
 };
 
+#if __CUDA_ARCH__ >= 900
+constexpr int kBlocksPerSm = 4;
+#else
+constexpr int kBlocksPerSm = 3;  // The code for earlier cards needs a few more registers.
+#endif
+
 /// Each of the first `rows * cols / 16` threads sums four rows by four columns.
-__global__ void __launch_bounds__(kThreads, 4)
+__global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     simt_thin(Product product, Schedule schedule, int rows, int cols) {
   extern __shared__ __align__(16) float tiles[];
   const Work work = schedule[blockIdx.x];
