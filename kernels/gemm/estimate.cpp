@@ -28,7 +28,7 @@ float overlapped(float a, float b, float c = 0) {
 Side side_of(const Input& input, int element_bytes) {
   const int64_t pitch = input.ld * element_bytes;
   const bool lines = pitch % kLineBytes != 0, sectors = pitch % 32 != 0;
-  return {input, lines, sectors, sectors ? 2 : lines ? 1.6F : 1};
+  return {input, sectors ? 2 : lines ? 1.6F : 1};
 }
 
 float second_kernel_time(const Matmul& problem, int splits) {

@@ -24,8 +24,7 @@ struct Estimate {
 /// An input as a kernel reads it.
 struct Side {
   Input input;
-  bool straddles_lines, straddles_sectors;  ///< Of L2: 128 and 32 bytes.
-  float requests;                           ///< To L2, for each line of a tile.
+  float requests;  ///< To L2, for each line of a tile: more if it straddles L2's lines or sectors.
 };
 
 /// Works out once what all of a problem's choices share.
