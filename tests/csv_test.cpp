@@ -28,6 +28,7 @@ TEST(ShapeFile, ErrorsNameTheLine) {
            {header + "\ngemv,f16,n,4,1,0", "f:3: k is '0'"},
            {header + "gemv,f16,n,4,2,4", "f:2: n is '2'"},
            {header + "gemv,f16,n,4,1", "no value for k"},
+           {header + "gemv,f16,n,4,1,4\ngemv", "f:3: no value for types"},
            {header + "gemv,f16,n,4,096,1,4", "the row has 7 cells"},
            {header + "gemv,\"f16,n,4,1,4", "quote"},
            {"op,types,layout,m,m,k\n", "'m' twice"},

@@ -1,10 +1,11 @@
-// Splits CSV and Markdown tables, as people and spreadsheets save them, into named cells.
+// Finds the headers and the rows of CSV and Markdown tables.
 
 #include <algorithm>
 #include <optional>
 #include <set>
 
 #include "utils/errors.h"
+#include "utils/shapes/cells.h"
 #include "utils/shapes/formats.h"
 #include "utils/shapes/header.h"
 #include "utils/shapes/row.h"
@@ -13,51 +14,7 @@
 namespace tcbench {
 namespace {
 
-using Cells = std::vector<std::string>;
-
 constexpr std::string_view kSeparators = ",;\t|";
-
-std::string cleaned(std::string cell) {
-  for (std::size_t at = 0; (at = cell.find("\xC2\xA0", at)) != std::string::npos;) {
-    cell.replace(at, 2, "  ");  // A no-break space.
-  }
-  std::erase(cell, '`');
-  cell = trim(cell);
-  const bool is_bold = cell.size() > 4 && cell.starts_with("**") && cell.ends_with("**");
-  return lower_case(is_bold ? cell.substr(2, cell.size() - 4) : cell);
-}
-
-/// A quoted cell may go on in `more`, the following lines. From cell number `last` on, " #" starts
-/// a comment; earlier, it may be part of a name.
-Cells split_cells(std::string line, char separator, Lines* more = nullptr,
-                  std::size_t last = SIZE_MAX) {
-  Cells cells(1);
-  bool quoted = false, may_quote = true;
-  for (std::size_t length = 0; length <= Lines::kLongest; length += line.size() + 1) {
-    for (std::size_t i = 0; i < line.size(); ++i) {
-      const char c = line[i];
-      if (c == '"' && (quoted || may_quote)) {
-        quoted = !quoted;
-        may_quote = true;  // So a doubled quote stays inside.
-      } else if (c == separator && !quoted) {
-        cells.emplace_back();
-        may_quote = true;
-      } else if (c == '#' && !quoted && cells.size() > last && i > 0 && line[i - 1] == ' ') {
-        break;
-      } else {
-        cells.back() += c;
-        may_quote = may_quote && c == ' ';
-      }
-    }
-    if (!quoted || more == nullptr) {
-      std::ranges::transform(cells, cells.begin(), cleaned);
-      return cells;
-    }
-    cells.back() += ' ';
-    if (!more->next(line)) break;
-  }
-  throw InputError("a quote is not closed");
-}
 
 bool is_comment(const std::string& line) { return trim(line).starts_with('#'); }
 
@@ -78,6 +35,14 @@ bool has_no_content(const Cells& cells) {
   return std::ranges::all_of(cells, [](const std::string& cell) {
     return cell.find_first_not_of("-: ") == std::string::npos;
   });
+}
+
+/// Markdown, and a program's output with numbered headers, have text between their tables. In
+/// plain CSV such a line is a damaged row.
+bool is_prose(const std::string& line, const std::string& header_line) {
+  const std::string header = trim(header_line);
+  if (header.starts_with('|')) return line.find('|') == std::string::npos;
+  return header.starts_with('[') && line.find_first_of(kSeparators) == std::string::npos;
 }
 
 /// A header, and the rows under it.
@@ -158,12 +123,10 @@ void read_csv(std::string header_line, Lines& lines, std::optional<Order> order,
     if (is_comment(line) || line == header_line) continue;
     const Cells cells = table.cells_of(line, lines);
     if (has_no_content(cells) || (cells.size() == 1 && cells.front().starts_with('#'))) continue;
-    const bool is_prose = trim(header_line).starts_with('|') && line.find('|') == std::string::npos;
-    if (std::ranges::none_of(cells, is_number) && is_csv_header(line) && !is_prose) {
+    if (std::ranges::none_of(cells, is_number) && is_csv_header(line) &&
+        !is_prose(line, header_line)) {
       table = Table(header_line = line, order, list);
-    } else if (is_prose ||
-               (cells.size() == 1 && std::isalpha(static_cast<unsigned char>(cells[0][0])) != 0 &&
-                !looks_like_csv_row(line))) {
+    } else if (is_prose(line, header_line)) {
       list.remark("left out: text between the rows", lines.number(), "line");
     } else {
       table.add(cells, lines.number(), list);

@@ -8,7 +8,7 @@
 
 namespace tcbench {
 
-/// Adds the problems of a CSV file, a cuBLAS log or a cuBLASLt log, whichever `in` holds.
+/// Adds the problems of a table, a log or a TunableOp file, whichever `in` holds.
 /// An InputError names `source` and the line.
 void read_shapes(std::istream& in, const std::string& source, ShapeList& list,
                  std::optional<Order> order = {});
