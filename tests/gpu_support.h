@@ -1,6 +1,7 @@
 #pragma once
 
 #include "benchmarks/tuning.h"
+#include "benchmarks/validation/independence.h"
 #include "benchmarks/validation/validator.h"
 #include "tests/support.h"
 
@@ -35,6 +36,19 @@ class GpuTest : public testing::Test {
                             << failure.value_or("");
     }
     EXPECT_GT(taken, 0);
+  }
+
+  /// A short check, for the many ways of one kernel: an exact probe, a random one, and repeated
+  /// calls.
+  std::optional<std::string> failure_of_way(Testbed& testbed, const Plan& plan) const {
+    testbed.reserve_workspace(plan);
+    return failure_of(gpu(), [&] {
+      Trial trial(testbed, plan);
+      trial.begin(exact_probes(testbed.workload(), 1, plan.transforms)[1]);
+      begin_random_probe(trial);
+      if (!check_repeated_calls(trial, burst_of(testbed, plan, 1)))
+        throw WrongKernel("not deterministic");
+    });
   }
 
   /// The kernel's fp32 outputs on Gaussian data.

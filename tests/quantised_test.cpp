@@ -170,8 +170,8 @@ TEST(Ways, TheEdgeSuiteReachesEveryKind) {
   }
   for (const Slab& slab : kSlabs)
     EXPECT_CONTAINS(reached, concat("mma ", slab.rows, "x", slab.tokens, " "));
-  for (const char* kind :
-       {"warps:2 in_cluster", "transposed in_cluster", "stream_k", "cluster:1x2", "x128\n"})
+  for (const char* kind : {"warps:2 in_cluster", "team:2", "transposed in_cluster", "stream_k",
+                           "cluster:1x2", "x128\n"})
     EXPECT_CONTAINS(reached, kind);
 }
 
@@ -205,14 +205,8 @@ TEST_F(GpuQuantised, EveryWayIsRightAndDeterministic) {
       for (const Way& way : ranked_ways(problem, gpu().info())) {
         Plan plan = plan_way(problem, gpu().info(), way, Start::dependent);
         if (has_4_bits(types)) plan.preparation = fragment_preparation(problem, gpu().info());
-        testbed.reserve_workspace(plan);
-        const auto failure = failure_of(gpu(), [&] {
-          Trial trial(testbed, plan);
-          trial.begin(exact_probes(testbed.workload(), 1, false)[1]);
-          begin_random_probe(trial);
-          EXPECT_TRUE(check_repeated_calls(trial, burst_of(testbed, plan, 1))) << name_of(way);
-        });
-        EXPECT_EQ(failure, std::nullopt) << describe(problem).name() << " by " << name_of(way);
+        EXPECT_EQ(failure_of_way(testbed, plan), std::nullopt)
+            << describe(problem).name() << " by " << name_of(way);
       }
     }
   }

@@ -33,12 +33,18 @@ class Estimator {
                 (has_4_bits(problem.types) ? 0.53e-3 : 1e-3)) {}
 
   double operator()(const Slab& slab) const {
-    const int64_t blocks = ceil_div(problem_.m, slab.rows) * tiles_down(slab.tokens) * slab.splits;
-    const int64_t on_sm = ceil_div(blocks, device_.sm_count);
-    const int stages = stages_for(slab.rows), warp_bytes = streaming_shared_bytes(problem_, slab);
-    const int by_registers = (slab.rows == 16 ? 32 : slab.rows == 32 ? 20 : 12) / slab.warps;
+    const int64_t blocks = ceil_div(problem_.m, int64_t{slab.rows} * slab.team) *
+                           tiles_down(slab.tokens) * slab.splits;
+    // Large clusters leave some SMs out.
+    const int64_t on_sm = ceil_div(blocks / slab.splits, device_.resident_clusters(slab.splits));
+    const int stages = stages_for(slab.rows), team_bytes = streaming_shared_bytes(problem_, slab);
+    const int block_warps = slab.warps * slab.team;
+    const int by_registers = (slab.rows * slab.tokens == 128 ? 32
+                              : slab.rows <= 32              ? 20
+                                                             : 12) /
+                             block_warps;
     const int64_t resident = std::clamp<int64_t>(
-        std::min<int64_t>(device_.shared_bytes_per_block / (int64_t{warp_bytes} * slab.warps),
+        std::min<int64_t>(device_.shared_bytes_per_block / (int64_t{team_bytes} * slab.warps),
                           by_registers),
         1, on_sm);
     const int64_t turns =
@@ -48,17 +54,21 @@ class Estimator {
         costs_.strip[kind_] + (problem_.group_size < kChunkDepth ? costs_.small_groups : 0);
     const double chunk =
         slab.rows / real(kStripRows) * (strip + costs_.strip_by_block * slab.tokens / 8) +
-        costs_.token_block * slab.tokens / 8;
-    const double warps = real(on_sm * slab.warps), waves = real(ceil_div(on_sm, resident));
+        (costs_.token_block + costs_.token_copy * real(std::min<int64_t>(slab.tokens, tokens_)) /
+                                  slab.tokens / slab.team) *
+            slab.tokens / 8 +
+        (slab.team > 1 ? costs_.meeting : 0);
+    const double warps = real(on_sm * block_warps), waves = real(ceil_div(on_sm, resident));
     const double outputs = real(slab.rows * std::min<int64_t>(slab.tokens, tokens_));
     const double instructions =
         warps * (real(turns) * chunk + costs_.warp + costs_.slab_output * outputs / 32) *
-        (1 + costs_.few_warps / real(resident * slab.warps));
+        (1 + costs_.few_warps / real(resident * block_warps));
     return costs_.slab_start + costs_.wave * waves +
            (slab.splits > 1 ? costs_.slab_cluster + costs_.slab_split * slab.splits * waves : 0) +
-           together({memory_, instructions,
-                     costs_.slab_kilobyte * warps * real(turns) * warp_bytes / stages * 1e-3,
-                     costs_.round_trip * waves * std::max(real(turns) / stages, 1.)});
+           together(
+               {memory_, instructions,
+                costs_.slab_kilobyte * warps * real(turns) * team_bytes / slab.team / stages * 1e-3,
+                costs_.round_trip * waves * std::max(real(turns) / stages, 1.)});
   }
 
   double operator()(const Tiling& tiling) const {

@@ -22,9 +22,10 @@ struct Costs {
   double lone_consumer = 0.65, lone_step = 0.8;  ///< Their shares of `step_row` and `step`.
   double in_cluster = 800, in_cluster_row = 6, in_cluster_split = 60, handover = 700,
          handover_row = 4;
+  double token_copy = 6, meeting = 2;  ///< In the streaming kernel.
 };
 
-/// Those that scripts/tune.sh has fitted, on an H200.
+/// Those that scripts/tune.sh has fitted, on an H100.
 const Costs& fitted_costs();
 
 /// In microseconds.

@@ -25,6 +25,8 @@ struct Fp8Reader {
     return (strips * kStripRows + round_up(tokens, 8)) * (kChunkDepth + sizeof(float));
   }
 
+  __device__ static int weight_bytes(int /*strips*/) { return 0; }  // It has no teams.
+
   template <int Strips>
   __device__ const gemm_kernels::Product& start(const gemm_kernels::Product& product,
                                                 const Share& /*share*/) const {

@@ -9,7 +9,7 @@
 
 namespace tcbench::quantised_kernels {
 
-/// A stage has the strips' codes, then their scale words, and then a line for each token.
+/// A stage has each member's codes and then its scale words, and at the end a line for each token.
 template <class Decoder>
 class FragmentReader {
  public:
@@ -26,7 +26,10 @@ class FragmentReader {
   FragmentReader(const Matmul& problem, const Scales& /*scales*/) : layout_(problem) {}
 
   int stage_bytes(int strips, int tokens) const {
-    return tokens_offset(strips) + tokens * kTokenBytes;
+    return weight_bytes(strips) + tokens * kTokenBytes;
+  }
+  __host__ __device__ int weight_bytes(int strips) const {
+    return strips * (kStripChunkBytes + layout_.chunk_scale_bytes());
   }
 
   template <int Strips>
@@ -68,13 +71,22 @@ class FragmentReader {
                     stage + Strips * kStripChunkBytes + lane / 8 * scale_bytes + own,
                     sources.scales + int64_t{chunk} * scale_bytes + skipped);
     }
-    stage += tokens_offset(Strips) + lane / 16 * kTokenBytes + lane % 16 * kPacketBytes;
+    stage += tokens_offset(Strips, share) + lane / 16 * kTokenBytes + lane % 16 * kPacketBytes;
     const std::byte* source = sources.token + int64_t{chunk} * 2 * kChunkDepth;
+    const auto copy = [&](int token, const std::byte* from) {
+      copy_async_if(token + lane / 16 < share.tokens, stage + token * kTokenBytes, from,
+                    chunk < sources.chunks);
+    };
+    if (share.team > 1) {
+#pragma unroll 1
+      for (int pair = share.member; 2 * pair < share.tokens; pair += share.team)
+        copy(2 * pair, source + pair * sources.two_tokens);
+      return;
+    }
 #pragma unroll
     for (int token = 0; token < 8 * Blocks; token += 2, source += sources.two_tokens) {
       if (token % 8 == 2 && token >= share.tokens) break;
-      copy_async_if(token + lane / 16 < share.tokens, stage + token * kTokenBytes, source,
-                    chunk < sources.chunks);
+      copy(token, source);
     }
   }
 
@@ -85,7 +97,7 @@ class FragmentReader {
     uint32_t tokens[Blocks][4][4];  // Two fragments for each 32 along K.
 #pragma unroll
     for (int j = 0; j < Blocks; ++j) {
-      const uint32_t line = stage + tokens_offset(Strips) +
+      const uint32_t line = stage + tokens_offset(Strips, share) +
                             min(8 * j + lane % 8, share.tokens - 1) * kTokenBytes +
                             lane / 8 * kPacketBytes;
 #pragma unroll
@@ -115,8 +127,8 @@ class FragmentReader {
   /// With a packet's gap, eight lines meet every bank once.
   static constexpr int kTokenBytes = 2 * kChunkDepth + kPacketBytes;
 
-  __host__ __device__ int tokens_offset(int strips) const {
-    return strips * (kStripChunkBytes + layout_.chunk_scale_bytes());
+  __device__ int tokens_offset(int strips, const Share& share) const {
+    return weight_bytes(strips * (share.team - share.member));
   }
 
   template <int Blocks>

@@ -1,7 +1,10 @@
 // Decoding with quantised weights, from sm_80 on. A short-lived block reads whole rows of the
 // weight, and its warps take the chunks along K in turn; on Hopper, so may those of a cluster. Each
-// warp keeps several chunks in flight, in stages of its own, so the main loop has no barrier. With
-// many tokens it is only a fallback: it reads the weight once for each 32.
+// warp keeps several chunks in flight, in stages of its own, so the main loop has no barrier. But
+// 16 tokens weigh as much as 64 rows of 4 bits, so warps may form teams that share each chunk of
+// the tokens. With many tokens it is only a fallback: it reads the weight once for each 32.
+//
+// threadIdx.x runs through a team, and threadIdx.y numbers the teams.
 
 #include "kernels/gemm/expert_columns.cuh"
 #include "kernels/gemm/output.cuh"
@@ -13,51 +16,59 @@
 namespace tcbench::quantised_kernels {
 namespace {
 
-/// The warps' sums meet in shared memory, a token after the other.
-template <int Rows>
+/// The teams' sums meet in shared memory: a line for each member and token.
+template <int Rows, int Tokens>
 class SlabSums {
  public:
-  __device__ SlabSums(float* first, int warp_floats) : first_(first), warp_floats_(warp_floats) {}
+  __device__ SlabSums(float* first, int team_floats, const Share& share)
+      : first_(first),
+        team_floats_(team_floats),
+        share_(share),
+        thread_(threadIdx.y * blockDim.x + threadIdx.x),
+        threads_(blockDim.x * blockDim.y) {}
 
-  template <int Strips, int Blocks>
-  __device__ void stage(const float (&sums)[Strips][Blocks][4]) const {
-    float* const own = first_ + threadIdx.x / kWarpSize * warp_floats_ +
-                       threadIdx.x % 4 * 2 * kPitch + threadIdx.x % kWarpSize / 4;
+  __device__ void stage(const float (&sums)[Rows / kStripRows][Tokens / 8][4]) const {
+    float* const own = first_ + threadIdx.y * team_floats_ +
+                       (threadIdx.x % 4 * 2 * share_.team + share_.member) * kPitch +
+                       threadIdx.x % kWarpSize / 4;
 #pragma unroll
-    for (int at = 0; at < 4 * Strips * Blocks; ++at) {
-      const int strip = at / 4 / Blocks, block = at / 4 % Blocks, i = at % 4;
-      own[(8 * block + i % 2) * kPitch + strip * kStripRows + i / 2 * 8] = sums[strip][block][i];
+    for (int at = 0; at < Rows * Tokens / kWarpSize; ++at) {
+      const int strip = at / 4 / (Tokens / 8), block = at / 4 % (Tokens / 8), i = at % 4;
+      if (8 * block + threadIdx.x % 4 * 2 + i % 2 < share_.tokens)
+        own[(8 * block + i % 2) * share_.team * kPitch + strip * kStripRows + i / 2 * 8] =
+            sums[strip][block][i];
     }
   }
 
-  /// Into the first warp's.
-  __device__ void add_warps(int tokens) const {
+  /// Into the first team's.
+  __device__ void add_teams() const {
 #pragma unroll 1
-    for (int quad = threadIdx.x; quad < tokens * Rows / 4; quad += blockDim.x) {
+    for (int quad = thread_; quad < lines() * Rows / 4; quad += threads_) {
       auto* const target =
           reinterpret_cast<float4*>(first_ + quad / (Rows / 4) * kPitch) + quad % (Rows / 4);
       float4 sum{};
 #pragma unroll 4
-      for (int warp = 0; warp < blockDim.x / kWarpSize; ++warp)
-        add(sum, target[warp * (warp_floats_ / 4)]);
+      for (int team = 0; team < blockDim.y; ++team) add(sum, target[team * (team_floats_ / 4)]);
       *target = sum;
     }
   }
 
   /// A cluster's blocks take the outputs in turn.
   template <class T>
-  __device__ void store(const Output& c, const Share& share) const {
+  __device__ void store(const Output& c, Divisor by_team) const {
     const bool gated = c.fusion == Fusion::swiglu;
     const int rows = Rows >> gated;
+    const int64_t first_row = (share_.first_strip * kStripRows >> gated) - share_.member * rows;
 #pragma unroll 1
-    for (int output = blockIdx.y * blockDim.x + threadIdx.x; output < share.tokens * rows;
-         output += gridDim.y * blockDim.x) {
-      const int token = output / (Rows / 2) >> !gated, place = output - token * rows;
-      const float* const own = first_ + token * kPitch + place + (gated ? place / 8 * 8 : 0);
+    for (int output = blockIdx.y * threads_ + thread_; output < lines() * rows;
+         output += gridDim.y * threads_) {
+      const int line = output / (Rows / 2) >> !gated, place = output - line * rows;
+      const float* const own = first_ + line * kPitch + place + (gated ? place / 8 * 8 : 0);
       float sum[1] = {over_blocks(own)};
-      const int64_t row = (share.first_strip * kStripRows >> gated) + place;
+      const int token = by_team.divide(line);
+      const int64_t row = first_row + (line - token * share_.team) * rows + place;
       if (row >= c.m) continue;
-      const int64_t index = c.index(row, share.first_token + token, 0);
+      const int64_t index = c.index(row, share_.first_token + token, 0);
       if (gated) {
         static_cast<T*>(c.data)[index] =
             T(fast_swiglu(c.alpha * sum[0], c.alpha * over_blocks(own + 8)));
@@ -69,6 +80,8 @@ class SlabSums {
 
  private:
   static constexpr int kPitch = Rows + 4;
+
+  __device__ int lines() const { return share_.tokens * share_.team; }
 
   __device__ static float over_blocks(const float* own) {
 #if __CUDA_ARCH__ >= 900
@@ -84,7 +97,9 @@ class SlabSums {
   }
 
   float* first_;
-  int warp_floats_;
+  int team_floats_;
+  const Share& share_;
+  int thread_, threads_;
 };
 
 /// False, and no meeting, where the block is alone.
@@ -98,47 +113,53 @@ __device__ bool meet_cluster() {
 
 /// It has `Blocks` of eight tokens.
 template <class Reader, int Strips, int Blocks>
-__global__ void __launch_bounds__(most_warps(Strips* kStripRows) * kWarpSize, Strips == 1 ? 2 : 1)
+__global__ void __launch_bounds__(most_warps(Strips* kStripRows) * kWarpSize,
+                                  Strips* Blocks == 1 ? 2 : 1)
     mma_streaming(const __grid_constant__ Product product, Schedule schedule, Reader reader,
-                  int stage_bytes) {
+                  int stage_bytes, Divisor by_team) {
   constexpr int kStages = stages_for(Strips * kStripRows);
   extern __shared__ float4 memory[];
   // A shuffle tells the compiler that the value is the same in all lanes.
-  const int warp = __shfl_sync(kFullWarp, threadIdx.x / kWarpSize, 0);
-  const int stride = gridDim.y * (blockDim.x / kWarpSize), first = warp * gridDim.y + blockIdx.y;
+  const int member = __shfl_sync(kFullWarp, threadIdx.x / kWarpSize, 0),
+            place = __shfl_sync(kFullWarp, threadIdx.y, 0), team = blockDim.x / kWarpSize;
+  const int stride = gridDim.y * blockDim.y, own = place * gridDim.y;
   Work work = schedule[blockIdx.x];
   const Columns columns = columns_of<8 * Blocks>(product, work);
   if (columns.first >= columns.end) return;
-  const Share share{work.item, int64_t{work.tile_m} * Strips, columns.first,
-                    static_cast<int>(min(columns.end - columns.first, int64_t{8 * Blocks}))};
-  const uint32_t stages = shared_address(memory) + warp * kStages * stage_bytes;
+  const Share share{
+      work.item,     (int64_t{work.tile_m} * team + member) * Strips,
+      columns.first, static_cast<int>(min(columns.end - columns.first, int64_t{8 * Blocks})),
+      member,        team};
+  const uint32_t stages =
+      shared_address(memory) + place * kStages * stage_bytes + member * reader.weight_bytes(Strips);
   const auto& sources = reader.template start<Strips>(product, share);
+  const auto meet_team = [&] { team > 1 ? __syncthreads() : __syncwarp(); };
   prefetch_bias(product.c);
   wait_for_previous_kernel(product.a.data, work.tile_m | share.tokens);
 
   float sums[Strips][Blocks][4] = {};
 #pragma unroll 1
-  for (int chunk = first - kStages * stride, stage = 0; chunk < schedule.steps; chunk += stride) {
-    if (chunk >= 0) {
+  for (int turn = blockIdx.y - kStages * stride, stage = 0; turn < schedule.steps; turn += stride) {
+    if (turn >= 0) {
       wait_for_copies<kStages - 1>();
-      __syncwarp();
-      reader.multiply(share, stages + stage * stage_bytes, sums);
-      __syncwarp();
+      meet_team();
+      if (turn + own < schedule.steps) reader.multiply(share, stages + stage * stage_bytes, sums);
+      meet_team();
     }
-    if (const int ahead = chunk + kStages * stride; ahead < schedule.steps)
+    if (const int ahead = turn + own + kStages * stride; ahead < schedule.steps)
       reader.template fetch<Strips, Blocks>(sources, share, ahead, stages + stage * stage_bytes);
     commit_copies();
     if (++stage == kStages) stage = 0;
   }
   allow_next_kernel();
 
-  const SlabSums<Strips * kStripRows> staged(reinterpret_cast<float*>(memory),
-                                             kStages * stage_bytes / 4);
+  const SlabSums<Strips * kStripRows, 8 * Blocks> staged(reinterpret_cast<float*>(memory),
+                                                         kStages * stage_bytes / 4, share);
   staged.stage(sums);
   __syncthreads();
-  staged.add_warps(share.tokens);
+  staged.add_teams();
   if (!meet_cluster<true>()) __syncthreads();
-  staged.template store<typename Reader::Output>(product.c, share);
+  staged.template store<typename Reader::Output>(product.c, by_team);
   meet_cluster<false>();  // No block may exit while another reads its memory.
 }
 
@@ -154,14 +175,15 @@ template <class Reader>
 auto kernel_for(const Slab& slab) {
   if (slab.tokens == 8)
     return slab.rows == 16 ? mma_streaming<Reader, 1, 1> : mma_streaming<Reader, 2, 1>;
-  if (slab.rows == 32) return mma_streaming<Reader, 2, 2>;
+  if (slab.rows <= 32)
+    return slab.rows == 16 ? mma_streaming<Reader, 1, 2> : mma_streaming<Reader, 2, 2>;
   return slab.tokens == 16 ? mma_streaming<Reader, 4, 2> : mma_streaming<Reader, 4, 4>;
 }
 
 int stage_bytes_of(const Matmul& problem, const Slab& slab) {
   return with_reader(problem.types, [&]<class Reader>(std::type_identity<Reader>) {
     return Reader(problem, {})
-        .stage_bytes(slab.rows / kStripRows, std::min<int64_t>(problem.n, slab.tokens));
+        .stage_bytes(slab.team * slab.rows / kStripRows, std::min<int64_t>(problem.n, slab.tokens));
   });
 }
 
@@ -173,18 +195,19 @@ int streaming_shared_bytes(const Matmul& problem, const Slab& slab) {
 
 Plan plan_streaming(const Matmul& problem, const DeviceInfo& device, const Slab& slab,
                     Start start) {
-  const Schedule schedule = tile_schedule(problem, {slab.rows, slab.tokens, kChunkDepth});
+  const Schedule schedule =
+      tile_schedule(problem, {slab.team * slab.rows, slab.tokens, kChunkDepth});
   const int stage_bytes = stage_bytes_of(problem, slab),
             bytes = slab.warps * streaming_shared_bytes(problem, slab);
   const auto multiply = [=](const Product& product, bool dependent, cudaStream_t stream) {
     const Launch shape{.grid = dim3(schedule.count(), slab.splits),
-                       .block = dim3(slab.warps * kWarpSize),
+                       .block = dim3(slab.team * kWarpSize, slab.warps),
                        .shared_bytes = bytes,
                        .cluster = dim3(1, slab.splits),
                        .dependent = dependent};
     with_reader(problem.types, [&]<class Reader>(std::type_identity<Reader>) {
       launch(kernel_for<Reader>(slab), shape, stream, product, schedule,
-             Reader(problem, product.scales), stage_bytes);
+             Reader(problem, product.scales), stage_bytes, Divisor(slab.team));
     });
   };
   return plan_around(

@@ -11,17 +11,20 @@ using namespace gemm_kernels;
 
 inline constexpr Features kFeatures{.experts = true, .epilogue = true, .quantised = true};
 
-/// A block of the streaming kernel: it has so many of the weight's rows, and so many tokens, and
-/// its warps divide K.
+/// A block of the streaming kernel: a warp has so many of the weight's rows, and so many tokens,
+/// and `warps` of them divide K.
 struct Slab {
   int rows, tokens, warps = 1;
   int splits = 1;  ///< The blocks of a cluster, which divide K too.
+  /// For 4 bits: each of `warps` is a team of so many, which have other rows and share the tokens.
+  int team = 1;
 
   bool operator==(const Slab&) const = default;
 };
 
 /// The rows and tokens that there are kernels for.
-inline constexpr std::array<Slab, 5> kSlabs{{{16, 8}, {32, 8}, {32, 16}, {64, 16}, {64, 32}}};
+inline constexpr std::array<Slab, 6> kSlabs{
+    {{16, 8}, {16, 16}, {32, 8}, {32, 16}, {64, 16}, {64, 32}}};
 TCBENCH_HOST_DEVICE constexpr int most_warps(int rows) { return rows < 64 ? 16 : 8; }
 /// The chunks that a warp has in flight.
 TCBENCH_HOST_DEVICE constexpr int stages_for(int rows) { return rows == 16 ? 4 : 3; }
@@ -34,7 +37,7 @@ inline constexpr int kTokensStep = 16;
 Plan plan_naive(const Matmul& problem, const DeviceInfo& device);
 Plan plan_simt(const Matmul& problem, const DeviceInfo& device);
 
-/// Of a warp.
+/// Of a warp, or of a team.
 int streaming_shared_bytes(const Matmul& problem, const Slab& slab);
 Plan plan_streaming(const Matmul& problem, const DeviceInfo& device, const Slab& slab, Start start);
 

@@ -1,6 +1,7 @@
 #include "kernels/quantised/ways.h"
 
 #include <algorithm>
+#include <set>
 
 #include "kernels/gemm/experts.h"
 #include "kernels/gemm/rungs.h"
@@ -11,33 +12,60 @@
 namespace tcbench::quantised_kernels {
 namespace {
 
+int64_t most_teams(const Matmul& problem, const DeviceInfo& device, const Slab& slab) {
+  return std::min<int64_t>(most_warps(slab.rows) / slab.team,
+                           device.shared_bytes_per_block / streaming_shared_bytes(problem, slab));
+}
+
+/// The slab with each number of warps and of blocks that may divide K.
+void add_divisions(const Matmul& problem, const DeviceInfo& device, Slab slab,
+                   std::vector<Way>& ways) {
+  const int64_t chunks = ceil_div(problem.k, kChunkDepth), most = most_teams(problem, device, slab);
+  const int64_t count =
+      ceil_div(problem.m, int64_t{slab.rows} * slab.team) * ceil_div(problem.n, slab.tokens);
+  for (slab.splits = 1; slab.splits <= 8 && most > 0; slab.splits *= 2) {
+    const bool fills_card =
+        device.is_hopper() && slab.splits <= chunks / 2 &&
+        count * slab.splits <= (slab.team > 1 ? 2 : 6) * int64_t{device.sm_count};
+    if (slab.splits > 1 && !fills_card) break;
+    for (const int64_t warps : {2, 4, 8, 16}) {
+      if (warps < 2 * int64_t{slab.team} && warps < 8) continue;
+      // The same number of warps in every turn.
+      const int64_t own = ceil_div(chunks, slab.splits),
+                    wanted = std::clamp<int64_t>(warps / slab.team, 1, most);
+      slab.warps = static_cast<int>(ceil_div(own, ceil_div(own, wanted)));
+      if (ways.empty() || ways.back() != Way(slab)) ways.emplace_back(slab);
+    }
+  }
+}
+
+/// Besides 1, 2 and 4, those that give every SM one block, or two.
+std::set<int> teams_for(const Matmul& problem, const DeviceInfo& device, const Slab& slab) {
+  if (!has_4_bits(problem.types) || problem.m <= slab.rows || slab == kSlabs.back()) return {1};
+  if (problem.experts > 0) return {1, 2};
+  std::set<int> teams{1, 2, 4};
+  for (const int64_t blocks : {1, 2}) {
+    const int64_t team = ceil_div(ceil_div(problem.m, slab.rows), blocks * device.sm_count);
+    if (team <= most_warps(slab.rows)) teams.insert(static_cast<int>(team));
+  }
+  return teams;
+}
+
 void add_slabs(const Matmul& problem, const DeviceInfo& device, std::vector<Way>& ways) {
   constexpr int kManyTokens = 128;
-  const int64_t chunks = ceil_div(problem.k, kChunkDepth),
-                tokens = ceil_div(problem.n, problem.a().items);
+  const int64_t tokens = ceil_div(problem.n, problem.a().items);
   for (Slab slab : kSlabs) {
     const bool is_largest = slab == kSlabs.back();
     if (is_largest ? problem.n <= 16 : tokens > 2 * int64_t{slab.tokens}) continue;
-    const int64_t most =
-        std::min<int64_t>(most_warps(slab.rows),
-                          device.shared_bytes_per_block / streaming_shared_bytes(problem, slab));
-    const int64_t count = ceil_div(problem.m, slab.rows) * ceil_div(problem.n, slab.tokens);
     if (tokens > kManyTokens) {  // There is nothing to tune.
-      slab.warps = static_cast<int>(std::min({chunks, most, int64_t{2}}));
+      slab.warps = static_cast<int>(std::min(
+          {ceil_div(problem.k, kChunkDepth), most_teams(problem, device, slab), int64_t{2}}));
       ways.emplace_back(slab);
       continue;
     }
-    for (slab.splits = 1; slab.splits <= 8; slab.splits *= 2) {
-      const bool fills_card = device.is_hopper() &&
-                              count * slab.splits <= 6 * int64_t{device.sm_count} &&
-                              slab.splits <= chunks / 2;
-      if (slab.splits > 1 && !fills_card) break;
-      for (const int64_t wanted : {2, 4, 8, 16}) {
-        // The same number of warps in every turn.
-        const int64_t own = ceil_div(chunks, slab.splits);
-        slab.warps = static_cast<int>(ceil_div(own, ceil_div(own, std::min(wanted, most))));
-        if (ways.empty() || ways.back() != Way(slab)) ways.emplace_back(slab);
-      }
+    for (const int team : teams_for(problem, device, slab)) {
+      slab.team = team;
+      add_divisions(problem, device, slab, ways);
     }
   }
 }
@@ -106,6 +134,7 @@ void add_tilings(const Matmul& problem, const DeviceInfo& device, std::vector<Wa
 std::string name_of(const Way& way) {
   if (const auto* slab = std::get_if<Slab>(&way))
     return concat("mma ", slab->rows, "x", slab->tokens, " warps:", slab->warps,
+                  slab->team > 1 ? concat(" team:", slab->team) : "",
                   slab->splits > 1 ? concat(" in_cluster:", slab->splits) : "");
   return gemm_kernels::name_of({Path::wgmma, std::get<Tiling>(way)});
 }
