@@ -1,4 +1,4 @@
-#include "kernels/conv/paths.h"
+#include "kernels/conv/candidates.h"
 #include "kernels/vendor/cudnn.h"
 #include "tests/conv_support.h"
 #include "tests/gpu_support.h"
@@ -11,7 +11,7 @@ using GpuConv = GpuTest;
 const std::vector<std::string> kPaths{
     "direct",     "unroll_cublas",     "unroll_wmma",      "fused_half2",  "fused_f32",
     "winograd",   "simt_few_channels", "mma_few_channels", "implicit_mma", "implicit_wgmma",
-    "halo_wgmma", "pointwise_gemm",    "merged_pixels",    "best"};
+    "halo_wgmma", "pointwise_gemm",    "merged_pixels",    "halo_mma",     "best"};
 
 TEST_F(GpuConv, RandomProblemsValidate) {
   for (const Conv& problem : random_convs(500, 1)) expect_right(problem, kPaths);
@@ -28,36 +28,18 @@ TEST_F(GpuConv, ProblemsOfManyTilesValidate) {
   }
 }
 
-TEST_F(GpuConv, EveryTilingValidates) {
-  if (!gpu().info().is_hopper()) GTEST_SKIP() << "needs sm_90";
+TEST_F(GpuConv, EveryWayValidates) {
   for (const char* shape :
        {"f16/nhwc/3x136x9x11x328x3x3/pad:1", "bf16/nchw/40x72x45x33x150x2x3/stride:2x1",
         "f16/nhwc/50x64x30x30x264x1x1", "f32_as_f16/nhwc/1x200x5x5x130x5x5/pad:6",
-        "f32/nchw/5x300x13x9x150x3x3/pad:1/stride:2"}) {
+        "f32/nchw/5x300x13x9x150x3x3/pad:1/stride:2", "f16/nhwc/3x20x19x24x43x5x7/pad:2/stride:2",
+        "bf16/nchw/5x3x45x50x72x11x12/stride:11", "f32_as_f16/nchw/2x5x17x40x9x3x18/pad:1x4",
+        "f32/nhwc/7x44x21x30x37x1x1/stride:2"}) {
     const Conv problem = convolution(shape);
     Testbed testbed(gpu(), problem, {.validate_only = true});
-    for (const pipeline::Tiling& tiling : candidate_tilings(Packing(problem), gpu().info())) {
-      const Plan plan =
-          plan_implicit_wgmma(Packing(problem), gpu().info(), tiling, Start::dependent);
-      EXPECT_EQ(failure_of(gpu(), [&] { validate(testbed, plan); }), std::nullopt)
-          << shape << ", " << tiling.rows << " x " << tiling.cols;
-    }
-  }
-}
-
-TEST_F(GpuConv, EveryFoldingValidates) {
-  if (!gpu().info().is_hopper()) GTEST_SKIP() << "needs sm_90";
-  for (const char* shape :
-       {"f16/nhwc/3x20x19x23x40x5x7/pad:2/stride:2", "bf16/nchw/5x3x45x50x72x11x12/stride:11",
-        "f32_as_f16/nchw/2x5x17x40x9x3x18/pad:1x4"}) {
-    const Conv problem = convolution(shape);
-    Testbed testbed(gpu(), problem, {.validate_only = true});
-    for (const Folding& folding : foldings_of(problem)) {
-      const Packing packing(problem, folding);
-      const Plan plan = plan_implicit_wgmma(
-          packing, gpu().info(), cheapest_tiling(packing, gpu().info()), Start::dependent);
-      EXPECT_EQ(failure_of(gpu(), [&] { validate(testbed, plan); }), std::nullopt)
-          << shape << ", " << folding.rows << " x " << folding.cols;
+    for (const Way& way : candidate_ways(problem, gpu().info())) {
+      const Plan plan = plan_way(problem, gpu().info(), way, Start::dependent);
+      EXPECT_EQ(failure_of_way(testbed, plan), std::nullopt) << shape << ", " << name_of(way);
     }
   }
 }

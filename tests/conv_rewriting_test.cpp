@@ -3,8 +3,8 @@
 #include <set>
 
 #include "kernels/best.h"
+#include "kernels/conv/cost_model.h"
 #include "kernels/conv/definition.h"
-#include "kernels/conv/estimate.h"
 #include "kernels/conv/merging.h"
 #include "kernels/conv/paths.h"
 #include "tests/conv_support.h"
@@ -101,7 +101,7 @@ TEST(Merging, KeepsEveryOutputInItsPlace) {
 
 TEST(Folding, IsChosenForPatchesLongFiltersAndSkippedPixels) {
   const auto folding = [](const char* shape) {
-    return packing_for(convolution(shape), kHopper).folding;
+    return choose(convolution(shape), kHopper).folding;
   };
   EXPECT_EQ(folding("bf16/nchw/32x3x336x336x1024x14x14/stride:14"), (Folding{14, 14}));
   EXPECT_EQ(folding("f16/nchw/32x1x161x700x32x5x20/stride:2"), (Folding{2, 20}));
@@ -110,12 +110,74 @@ TEST(Folding, IsChosenForPatchesLongFiltersAndSkippedPixels) {
   EXPECT_EQ(folding("f32/nchw/32x3x336x336x1024x14x14/stride:14"), std::nullopt);
 }
 
+/// What `halo_mma` computes, by its tables. Nothing that it has not staged may count.
+std::vector<float> outputs_by_stages(const Conv& problem, const HaloTile& tile, const Bytes& images,
+                                     const Bytes& filters) {
+  const HaloStage stage(problem, tile);
+  const std::array tensors{&images, &filters};
+  std::vector<float> out(problem.outputs().count());
+  for (int block = 0; block < stage.tiles * stage.filter_tiles; ++block) {
+    const Pixel corner = stage.corner(block / stage.filter_tiles);
+    const int first_filter = block % stage.filter_tiles * tile.filters;
+    for (int channel = 0; channel < problem.c; channel += 8 * tile.packets) {
+      std::vector<float> memory(std::size_t{8} * stage.piece_packets, NAN);
+      for (int side = 0; side < 2; ++side) {
+        const StagedTensor& part = stage.of[side];
+        for (int i = 0; i < 8 * part.items; ++i) {
+          const auto [line, packet] = part.item(i / 8);
+          const int start = stage.source_of(part.first_line + line, corner, first_filter),
+                    own = channel + 8 * packet + i % 8;
+          memory.at(8 * (part.start + packet * part.plane + line) + i % 8) =
+              start < 0 || own >= problem.c
+                  ? 0
+                  : load_element(problem.images().element, tensors.at(side)->data(),
+                                 start + own * part.channel_stride);
+        }
+      }
+      for (int i = 0; i < tile.pixels * tile.filters; ++i) {
+        const int pixel = i / tile.filters, filter = i % tile.filters,
+                  target = stage.output_of(pixel, corner);
+        if (target < 0 || first_filter + filter >= problem.k) continue;
+        for (int j = 0; j < 16 * stage.steps_from(channel); ++j) {
+          const HaloStage::HalfStep half = stage.half_step(j / 8);
+          out.at(target + (first_filter + filter) * stage.shape.out.c) +=
+              memory.at(8 * (stage.window_of(pixel) + half.image) + j % 8) *
+              memory.at(8 * (stage.of[1].start + filter * stage.filter_pitch + half.filter) +
+                        j % 8);
+        }
+      }
+    }
+  }
+  return out;
+}
+
+TEST(HaloStage, ItsTablesGiveEveryOutput) {
+  std::mt19937 random(3);
+  for (int i = 0; i < 300; ++i) {
+    Conv problem = small_layer(Types::f32, kConvLayouts[i % 2], random);
+    problem.c *= 1 + i % 7, problem.k *= 1 + i % 5, problem.n += i % 3;
+    if (i % 11 == 0)
+      problem = {problem.types, problem.layout, 3, problem.c, 9, problem.w, problem.k};
+    const Bytes images = drawn(problem.images(), random),
+                filters = drawn(problem.filters(), random);
+    std::vector<float> expected(problem.outputs().count());
+    const Definition definition{problem, {images.data(), filters.data(), expected.data()}};
+    for (int64_t at = 0; at < std::ssize(expected); ++at) definition(at);
+    const std::vector<HaloTile> tiles = halo_tiles(problem, kHopper);
+    ASSERT_EQ(outputs_by_stages(problem, tiles.at(random() % tiles.size()), images, filters),
+              expected)
+        << shape_text(problem);
+  }
+}
+
 TEST(Merging, IsChosenWhereTilesWouldBeMostlyEmpty) {
-  const auto choice = [](const char* shape) { return choose(convolution(shape), kHopper); };
-  EXPECT_EQ(choice("f16/nhwc/64x16x112x112x16x3x3/pad:1"), "merged_pixels");
-  EXPECT_EQ(choice("bf16/nhwc/64x32x112x112x32x3x3/pad:1"), "merged_pixels");
-  EXPECT_EQ(choice("bf16/nhwc/64x32x113x113x32x3x3/pad:1"), "halo_wgmma");  // A prime width.
-  EXPECT_EQ(choice("bf16/nhwc/1x32x8x8x32x3x3/pad:1"), "implicit_wgmma");   // Not worth a launch.
+  const auto merges = [](const char* shape) {
+    return choose(convolution(shape), kHopper).merging.has_value();
+  };
+  EXPECT_TRUE(merges("f16/nhwc/64x16x112x112x16x3x3/pad:1"));
+  EXPECT_TRUE(merges("bf16/nhwc/64x32x112x112x32x3x3/pad:1"));
+  EXPECT_FALSE(merges("bf16/nhwc/64x32x113x113x32x3x3/pad:1"));  // A prime width.
+  EXPECT_FALSE(merges("bf16/nhwc/1x32x8x8x32x3x3/pad:1"));       // Not worth a launch.
 }
 
 TEST(Rewriting, NeedsAWorkspaceOfTheOrderOfTheTensors) {

@@ -3,6 +3,7 @@
 #include "benchmarks/suites/suites.h"
 #include "kernels/best.h"
 #include "kernels/conv/band_tiling.h"
+#include "kernels/conv/cost_model.h"
 #include "kernels/conv/halo_tiling.h"
 #include "kernels/conv/paths.h"
 #include "tests/conv_support.h"
@@ -19,7 +20,7 @@ const DeviceInfo kTuring{
     .compute_capability = 75, .arch = 75, .sm_count = 40, .shared_bytes_per_block = 64 << 10};
 
 std::string choice_for(const std::string& shape, const DeviceInfo& device = kHopper) {
-  return std::string(choose(convolution(shape), device));
+  return std::string(name_of(choose(convolution(shape), device).path));
 }
 
 TEST(ConvChoice, FollowsTheChannelsTheFilterAndTheCard) {
@@ -50,7 +51,8 @@ TEST(ConvChoice, IsAKernelThatTakesTheProblem) {
   for (const DeviceInfo& device : {kHopper, kAmpere, kTuring}) {
     for (const Conv& asked : random_convs(1000, 2)) {
       const Conv problem = widened(asked);  // As `best` runs it.
-      const Kernel& kernel = find_kernel(Op::conv, choose(problem, device), Processor::gpu);
+      const Kernel& kernel =
+          find_kernel(Op::conv, name_of(choose(problem, device).path), Processor::gpu);
       ASSERT_EQ(refusal(kernel, problem, device), std::nullopt) << describe(problem).name();
     }
   }

@@ -1,98 +1,216 @@
 #include "kernels/conv/estimate.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "kernels/conv/band_tiling.h"
 #include "kernels/conv/halo_tiling.h"
-#include "kernels/conv/implicit_tiling.h"
+#include "kernels/conv/paths.h"
+#include "kernels/gemm/cost_model.h"
 
 namespace tcbench::conv_kernels {
 namespace {
 
-constexpr double kPerDramByte = 1 / 2.8e6;
+constexpr double kPerDramByte = 1 / 2.8e6, kPerCycle = 1 / 1750.;
+constexpr double kCyclesPerMma = 1.8;  // For a whole SM.
 
 double real(int64_t count) { return static_cast<double>(count); }
 
-double halo_microseconds(const Conv& read, const DeviceInfo& device) {
-  const HaloTiling tiling = halo_tiling(read);
-  const int64_t tiles = read.n * tiling.tiles_down * tiling.tiles_across;
-  const int64_t waves = ceil_div(tiles, device.sm_count / ceil_div(read.k, 64));
-  return 2 + real(waves) * (1.2 + 0.2 * real(read.r * read.s));
+/// Of a kernel that writes so many bytes, element by element.
+double gathering(int64_t bytes) { return bytes == 0 ? 0 : 1.3 + real(bytes) / 1.3e6; }
+
+/// `count` blocks, each of which takes `alone` by itself and keeps its SM `busy` for so long.
+double sharing_sms(int64_t count, int per_sm, double alone, double busy, const DeviceInfo& device,
+                   Estimate& result) {
+  result.blocks = real(count) / per_sm / device.sm_count;
+  return std::hypot(std::max(result.blocks, 1.) * alone,
+                    real(ceil_div(count, device.sm_count)) * busy);
 }
 
-double wgmma_microseconds(const Packing& packing, const DeviceInfo& device) {
+Estimate of_fused(const Conv& problem, const DeviceInfo& device) {
+  const int filters = problem.k > 32 ? 64 : 16;
+  const pipeline::Schedule schedule =
+      filling_schedule(problem, {128, filters, 8}, 3 * device.sm_count);
+  Estimate result{.steps = real(schedule.steps_per_split),
+                  .pixels = 128,
+                  .filters = filters,
+                  .splits = schedule.splits};
+  result.convolving = sharing_sms(schedule.count(), 3, 2.5 + 0.6 * result.steps,
+                                  result.steps * (0.2 + 0.006 * filters), device, result);
+  return result;
+}
+
+Estimate of_winograd(const Conv& problem, const DeviceInfo& device) {
+  const int64_t count =
+      ceil_div(problem.n * ceil_div(problem.p(), 2) * ceil_div(problem.q(), 2), 32) *
+      ceil_div(problem.k, 64);
+  Estimate result{.copying = gathering(2 * problem.filters().bytes()),
+                  .blocks = real(count) / device.sm_count,
+                  .steps = real(ceil_div(problem.c, 8)),
+                  .pixels = 128,
+                  .filters = 64};
+  result.convolving = std::ceil(result.blocks) * (4 + 1.7 * result.steps);
+  return result;
+}
+
+Estimate of_simt_few_channels(const Conv& problem, const DeviceInfo& device) {
+  const int64_t columns = problem.n * ceil_div(problem.p(), 10) * problem.q();
+  Estimate result{.steps = real(problem.c * problem.s), .pixels = 256, .filters = 4};
+  const double step = kPerCycle * (30 + 50 * real(std::max<int64_t>(problem.r | 1, 3)));
+  result.convolving =
+      sharing_sms(ceil_div(columns, 128) * ceil_div(problem.k, 4), 4, 2.5 + 0.3 * result.steps,
+                  0.3 + result.steps * step, device, result);
+  return result;
+}
+
+Estimate of_mma_few_channels(const Conv& problem, const DeviceInfo& device) {
+  const BandTiling tiling = band_tiling(problem, device);
+  const int64_t count =
+      problem.n * tiling.tiles_down * tiling.tiles_across * ceil_div(problem.k, tiling.filters());
+  Estimate result{.steps = real(int64_t{tiling.steps} * tiling.height),
+                  .pixels = tiling.rows * tiling.cols,
+                  .filters = tiling.filters()};
+  const double products = (problem.types == Types::f32 ? kPieceProducts : 1) * result.steps *
+                          result.pixels / 8 / tiling.shifts * kCyclesPerMma * kPerCycle;
+  result.multiplying = products * real(ceil_div(count, device.sm_count));
+  result.convolving = sharing_sms(count, 3, 3 + products, 0.5 + products, device, result);
+  return result;
+}
+
+Estimate of_implicit_mma(const Conv& read, const DeviceInfo& device) {
+  const pipeline::Schedule schedule = mma_schedule(read, device);
+  Estimate result{.steps = real(schedule.steps_per_split),
+                  .pixels = kMmaTile.rows,
+                  .filters = kMmaTile.cols,
+                  .splits = schedule.splits};
+  result.convolving = sharing_sms(schedule.count(), kMmaBlocksPerSm, 2.2 + 0.8 * result.steps,
+                                  0.5 + 0.5 * result.steps, device, result);
+  return result;
+}
+
+Estimate of_implicit_wgmma(const Packing& packing, const DeviceInfo& device,
+                           const pipeline::Tiling& tiling) {
   const Conv& read = packing.read;
-  const pipeline::Tiling tiling = cheapest_tiling(packing, device);
   const pipeline::Schedule schedule = cluster_schedule(packing, tiling);
-  const int64_t waves = ceil_div(schedule.count(), device.resident_clusters(tiling.cluster()));
+  Estimate result{.blocks = 1. * schedule.count() / device.resident_clusters(tiling.cluster()),
+                  .steps = real(schedule.steps_per_split),
+                  .pixels = tiling.rows,
+                  .filters = tiling.cols,
+                  .splits = schedule.splits};
+  const double waves = std::ceil(result.blocks);
+  const TileTimes tile = tile_times(packing, device, tiling);
   // TMA is slower on a step that it fills up with zeros.
   const double short_steps =
       read.c % pipeline::kStepDepth == 0 ? 0 : real(read.r * read.s) / schedule.splits;
-  return predicted_microseconds(packing, device, tiling) +
-         real(waves) * short_steps * 1.3e-3 * tiling.rows;
+  result.multiplying = waves * tile.multiplying;
+  result.storing = waves * tile.storing;
+  result.convolving =
+      1.5 + waves * (tile.summing + tile.storing + short_steps * 1.3e-3 * tiling.rows);
+  return result;
 }
 
-double mma_microseconds(const Conv& read, const DeviceInfo& device) {
-  const pipeline::Schedule schedule = mma_schedule(read, device);
-  const int64_t waves = ceil_div(schedule.count(), int64_t{kMmaBlocksPerSm} * device.sm_count);
-  return real(waves) * (3 + 1.35 * schedule.steps_per_split) + (schedule.splits > 1 ? 2 : 0);
+Estimate of_halo_wgmma(const Conv& read, const DeviceInfo& device) {
+  const HaloTiling tiling = halo_tiling(read);
+  Estimate result{.blocks = real(read.n * tiling.tiles_down * tiling.tiles_across) /
+                            real(device.sm_count / ceil_div(read.k, 64)),
+                  .steps = real(read.r * read.s),
+                  .pixels = tiling.rows * tiling.cols,
+                  .filters = 64};
+  result.convolving = 3 + std::ceil(result.blocks) * (1.2 + 0.2 * result.steps);
+  return result;
 }
 
-Estimate of_kernel(const Packing& packing, const DeviceInfo& device) {
-  const Conv& read = packing.read;
-  if (device.is_hopper() && tma_can_gather(read)) {
-    if (fits_halo(packing, device) && suits_halo(read, device))
-      return {"halo_wgmma", halo_microseconds(read, device)};
-    // wgmma takes 64 channels at a time, however few there are.
-    if (read.c > 16) return {"implicit_wgmma", wgmma_microseconds(packing, device)};
+Estimate of_halo_mma(const Conv& problem, const DeviceInfo& device, const HaloTile& tile) {
+  const HaloStage stage(problem, tile);
+  const bool has_pieces = problem.types == Types::f32;
+  const int64_t count = int64_t{stage.tiles} * stage.filter_tiles * stage.splits;
+  Estimate result{.steps = real(stage.stages_per_split),
+                  .pixels = tile.pixels,
+                  .filters = tile.filters,
+                  .splits = stage.splits,
+                  .loaded = 1. * stage.of[0].lines / tile.pixels};
+  // In an SM's cycles.
+  double loading = 0;
+  for (const StagedTensor& part : stage.of) {
+    loading += part.batches() * ((part.is_aligned            ? 45
+                                  : part.channel_stride == 1 ? 170
+                                                             : 90) +
+                                 (has_pieces ? 50 : 0));
   }
-  return {"implicit_mma", mma_microseconds(read, device)};
+  const double step =
+      std::max((has_pieces ? kPieces : 1) * (9 + tile.filters / 4.),
+               (has_pieces ? kPieceProducts : 1) * kCyclesPerMma * tile.filters / 4);
+  const double warp_steps = 1. * stage.steps * tile.pixels / HaloTile::kWarpPixels;
+  const double multiplying = step * warp_steps;
+  const double storing = 0.1 * HaloTile::kMostPixels * tile.filters;
+  const double ends = 150 + 0.3 * (stage.of[0].lines + stage.of[1].lines) + storing;
+
+  const double rounds =
+      real(ceil_div(stage.of[0].batches() + stage.of[1].batches(), HaloTile::kWarps));
+  const double waiting = 300 + 1100 * rounds + 70 * warp_steps / HaloTile::kWarps;
+  const double busy = kPerCycle * (ends + result.steps * (loading + multiplying));
+  const auto per_sm =
+      static_cast<int>(std::clamp<int64_t>(device.shared_bytes_per_block / (stage.bytes + 1024), 1,
+                                           HaloTile::blocks_per_sm(tile.filters)));
+  const double blocks_each = real(ceil_div(count, device.sm_count));
+  result.multiplying = kPerCycle * blocks_each * result.steps * multiplying;
+  result.storing = kPerCycle * blocks_each * storing;
+  result.convolving =
+      0.8 + sharing_sms(count, per_sm, 1 + kPerCycle * result.steps * waiting + 0.6 * busy,
+                        0.8 * busy, device, result);
+  return result;
 }
 
-/// Up to 16 channels gain by folding the filter's width, and the rows that the stride passes.
-Packing usual_packing(const Conv& problem, const std::vector<Folding>& foldings) {
-  const Folding rows{problem.stride_h, problem.s};
-  const bool folds = problem.c <= 16 && problem.s > 1 && problem.s <= 16 &&
-                     problem.stride_h <= std::min<int64_t>(problem.r, 4) &&
-                     std::ranges::count(foldings, rows) > 0;
-  return folds ? Packing(problem, rows) : Packing(problem);
+Estimate of_packed(const Conv& problem, const DeviceInfo& device, const Way& way) {
+  const Packing packing = way.packing(problem);
+  Estimate result = way.path == Path::implicit_mma ? of_implicit_mma(packing.read, device)
+                    : way.path == Path::halo_wgmma ? of_halo_wgmma(packing.read, device)
+                                                   : of_implicit_wgmma(packing, device, way.tiling);
+  // f32 is split by one kernel for both tensors.
+  result.copying =
+      problem.types == Types::f32
+          ? 1.5 + kPerDramByte * real(problem.images().bytes() + problem.filters().bytes() +
+                                      packing.image_bytes() + packing.filter_bytes())
+          : gathering(packing.filter_bytes()) + gathering(packing.image_bytes());
+  // A thread writes one merged weight, not a packet of eight.
+  if (way.merging) result.copying += gathering(4 * packing.problem.filters().bytes());
+  // In chwn, neighbouring threads read and write elements that lie a batch apart.
+  if (problem.layout == Layout::chwn && problem.n > 1)
+    result.copying += 2e-5 * real(problem.images().count() + problem.outputs().count());
+  return result;
+}
+
+Estimate of_kernel(const Conv& problem, const DeviceInfo& device, const Way& way) {
+  if (way.packs()) return of_packed(problem, device, way);
+  if (way.path == Path::halo_mma) return of_halo_mma(problem, device, way.tile);
+  if (way.path == Path::winograd) return of_winograd(problem, device);
+  if (way.path == Path::simt_few_channels) return of_simt_few_channels(problem, device);
+  if (way.path == Path::mma_few_channels) return of_mma_few_channels(problem, device);
+  if (way.path == Path::fused_f32) return of_fused(problem, device);
+  const float product =
+      gemm_kernels::ranked_choices(pointwise_product(problem), device).front().microseconds;
+  return {.convolving = std::max(product, 2.F)};
 }
 
 }  // namespace
 
-double gathering_microseconds(int64_t bytes) { return bytes == 0 ? 0 : 1.5 + real(bytes) / 1.3e6; }
-
-Estimate estimate(const Packing& packing, const DeviceInfo& device) {
-  const auto [kernel, convolving] = of_kernel(packing, device);
-  const Conv& read = packing.read;
-  // A stride wider than the filter passes over pixels.
-  const int64_t touched =
-      read.n * std::min(read.h, read.p() * read.r) * std::min(read.w, read.q() * read.s);
-  const double memory =
-      kPerDramByte * real(2 * touched * read.c + packing.problem.outputs().bytes());
-  return {kernel, gathering_microseconds(packing.filter_bytes()) +
-                      gathering_microseconds(packing.image_bytes()) + std::max(convolving, memory)};
-}
-
-Packing packing_for(const Conv& problem, const DeviceInfo& device) {
-  // Many channels fill the steps as they are. A fold can then only save on a copy that is due
-  // anyway, and only where it finds them side by side.
-  const bool may_fold =
-      problem.c < pipeline::kStepDepth || (problem.layout == Layout::nhwc && problem.c % 8 != 0);
-  if (problem.types == Types::f32 || !may_fold) return Packing(problem);
-  const std::vector<Folding> foldings = foldings_of(problem);
-  Packing best = usual_packing(problem, foldings);
-  if (problem.layout == Layout::chwn) return best;
-  double least = kClearGain * estimate(best, device).microseconds;
-  // However much a long filter would gain, the workspace stays in proportion.
-  const int64_t most_bytes =
-      std::max<int64_t>(4 * (problem.images().bytes() + problem.outputs().bytes()), 64 << 20);
-  for (const Folding& folding : foldings) {
-    const Packing packing(problem, folding);
-    if (packing.image_bytes() > most_bytes) continue;
-    if (const double time = estimate(packing, device).microseconds; time < least)
-      best = packing, least = time;
-  }
-  return best;
+Estimate estimate(const Conv& problem, const DeviceInfo& device, const Way& way) {
+  Estimate result = of_kernel(problem, device, way);
+  const Conv read = way.packs() ? way.packing(problem).read : problem;
+  // A stride wider than the filter passes over rows, and over pixels that fill a sector.
+  const int64_t cols = read.layout == Layout::nhwc ? std::min(read.w, read.q() * read.s) : read.w;
+  const int64_t inputs = read.n * std::min(read.h, read.p() * read.r) * cols * read.c;
+  result.memory = kPerDramByte * real(inputs * size_of(read.images().element) +
+                                      read.filters().bytes() + problem.outputs().bytes());
+  if (result.splits > 1)
+    result.adding = 1.6 + 1.6e-6 * result.splits * real(problem.outputs().count());
+  // The two overlap, though not wholly.
+  const auto cubed = [](double time) { return time * time * time; };
+  const double overlapped = way.path == Path::pointwise_gemm
+                                ? std::max(result.convolving, result.memory)
+                                : std::cbrt(cubed(result.convolving) + cubed(result.memory));
+  result.total = result.copying + overlapped + result.adding;
+  return result;
 }
 
 }  // namespace tcbench::conv_kernels

@@ -1,27 +1,26 @@
 #pragma once
 
-// Which form of a layer the tensor-core kernels get, and which of them takes it. The estimates are
-// from an H100's rates.
+// A first estimate of a way's time, from an H100's rates.
 
-#include "kernels/conv/packing.h"
+#include "kernels/conv/way.h"
 
 namespace tcbench::conv_kernels {
 
-/// They are rough, so a rewritten layer must promise this share of the usual form's time, or less.
-inline constexpr double kClearGain = 0.8;
-
+/// Times are in microseconds.
 struct Estimate {
-  std::string_view kernel;  ///< halo_wgmma, implicit_wgmma or implicit_mma.
-  double microseconds;      ///< With the packing.
+  double total = 0;
+  double copying = 0;                   ///< In kernels before the one that convolves.
+  double convolving = 0;                ///< If memory were no limit.
+  double memory = 0;                    ///< If it were the only one.
+  double adding = 0;                    ///< Of partial sums.
+  double multiplying = 0, storing = 0;  ///< Parts of `convolving`.
+
+  double blocks = 1;  ///< The pieces of work, over those that the card holds at once.
+  double steps = 1;   ///< Of a block.
+  int pixels = 0, filters = 0, splits = 1;  ///< A tile's, and the blocks that share one.
+  double loaded = 1;                        ///< The input pixels that are loaded for each output.
 };
 
-/// For tensor types.
-Estimate estimate(const Packing& packing, const DeviceInfo& device);
-
-/// For any type that those kernels take.
-Packing packing_for(const Conv& problem, const DeviceInfo& device);
-
-/// Of a kernel that gathers so many bytes, element by element.
-double gathering_microseconds(int64_t bytes);
+Estimate estimate(const Conv& problem, const DeviceInfo& device, const Way& way);
 
 }  // namespace tcbench::conv_kernels

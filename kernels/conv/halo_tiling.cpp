@@ -30,11 +30,4 @@ HaloTiling halo_tiling(const Conv& problem) {
   return best;
 }
 
-bool suits_halo(const Conv& problem, const DeviceInfo& device) {
-  const HaloTiling tiling = halo_tiling(problem);
-  const int64_t tiles = problem.n * tiling.tiles_down * tiling.tiles_across;
-  return problem.r * problem.s > 1 && 5 * problem.pixels() >= 3 * tiles * HaloTiling::kPositions &&
-         tiles * ceil_div(problem.k, 64) >= device.sm_count;
-}
-
 }  // namespace tcbench::conv_kernels

@@ -22,7 +22,4 @@ bool fits_halo(const Packing& packing, const DeviceInfo& device);
 /// The tile that covers an image in the fewest pieces.
 HaloTiling halo_tiling(const Conv& problem);
 
-/// Whether the tiles are full enough, and so many that they repay loading all weights first.
-bool suits_halo(const Conv& problem, const DeviceInfo& device);
-
 }  // namespace tcbench::conv_kernels

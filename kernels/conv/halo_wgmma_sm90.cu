@@ -8,13 +8,11 @@
 // The sums at the halo's positions are dropped. Two warpgroups take turns: one multiplies while the
 // other stores its tile and loads its next.
 
-#include "kernels/conv/estimate.h"
 #include "kernels/conv/halo_tiling.h"
 #include "kernels/conv/paths.h"
 #include "kernels/conv/staging.h"
 #include "kernels/pipeline/line_store.cuh"
 #include "kernels/pipeline/step_product.cuh"
-#include "kernels/registry.h"
 #include "kernels/tensor_map.h"
 
 namespace tcbench::conv_kernels {
@@ -112,13 +110,10 @@ __global__ void __launch_bounds__(kThreads, 1) halo_wgmma(const __grid_constant_
   wait_for_store_sources<0>();
 }
 
-const Registration kRegistration(path_kernel("halo_wgmma", halo_wgmma_refusal, plan_halo_wgmma));
-
 }  // namespace
 
-Plan plan_halo_wgmma(const Conv& problem, const DeviceInfo& device, Start start) {
-  const Packing packing = packing_for(problem, device);
-  const Conv read = packing.read;
+Plan plan_halo_wgmma(const Packing& packing, const DeviceInfo& device, Start start) {
+  const Conv problem = packing.problem, read = packing.read;
   const Geometry shape(read);
   const HaloTiling tiling = halo_tiling(read);
   const int tiles = read.n * tiling.tiles_down * tiling.tiles_across,

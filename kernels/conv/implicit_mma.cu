@@ -1,12 +1,10 @@
 // Path 7, for any card: an implicit GEMM on mma.sync. In nhwc, eight channels of one tap are 16
 // contiguous bytes, so the threads gather whole packets into GEMM's swizzled tiles.
 
-#include "kernels/conv/estimate.h"
 #include "kernels/conv/output.cuh"
 #include "kernels/conv/paths.h"
 #include "kernels/conv/staging.h"
 #include "kernels/gemm/swizzled_tile.cuh"
-#include "kernels/registry.h"
 
 namespace tcbench::conv_kernels {
 namespace {
@@ -97,14 +95,10 @@ __global__ void __launch_bounds__(kThreads, kMmaBlocksPerSm)
       reinterpret_cast<float*>(tiles[work.steps % 2] + warp * gemm_kernels::kPatchBytes));
 }
 
-const Registration kRegistration(path_kernel("implicit_mma", implicit_mma_refusal,
-                                             plan_implicit_mma));
-
 }  // namespace
 
-Plan plan_implicit_mma(const Conv& problem, const DeviceInfo& device, Start start) {
-  const Packing packing = packing_for(problem, device);
-  const Conv read = packing.read;
+Plan plan_implicit_mma(const Packing& packing, const DeviceInfo& device, Start start) {
+  const Conv problem = packing.problem, read = packing.read;
   const pipeline::Schedule schedule = mma_schedule(read, device);
   return plan_staged(
       problem, device, {packing, schedule.splits, start},

@@ -78,26 +78,29 @@ std::vector<Tiling> candidate_tilings(const Packing& packing, const DeviceInfo& 
 }
 
 /// The terms are those of GEMM's cost model.
-double predicted_microseconds(const Packing& packing, const DeviceInfo& device,
-                              const Tiling& tiling) {
+TileTimes tile_times(const Packing& packing, const DeviceInfo& device, const Tiling& tiling) {
   const Conv& problem = packing.problem;
   const Schedule schedule = cluster_schedule(packing, tiling);
-  const int clusters = launched_clusters(schedule.count(), device, tiling);
-  const int blocks = clusters * tiling.cluster(), tile = tiling.rows * tiling.cols;
+  const int blocks = launched_clusters(schedule.count(), device, tiling) * tiling.cluster(),
+            tile = tiling.rows * tiling.cols;
   const double from_l2 = 1.0 * tiling.rows / tiling.cluster_n + tiling.cols;
   const double loads = 0.03 + 3.3e-4 * (tiling.rows + tiling.cols) + 8e-6 * blocks * from_l2;
-  const double step = std::hypot(
-      1.32e-5 * tile * (problem.types == Types::f32 ? kPieceProducts / kPieces : 1), loads);
-  const double store = 0.3 + tile * (tma_can_store(problem) && schedule.splits == 1 ? 4e-5 : 1e-4);
-  const auto outputs = static_cast<double>(problem.outputs().count());
-  const double reduction = schedule.splits == 1 ? 0 : 1.8 + 1.6e-6 * schedule.splits * outputs;
-  const auto waves = static_cast<double>(ceil_div(schedule.count(), clusters));
-  return waves * (schedule.steps_per_split * step + store) + reduction;
+  const double products =
+      1.32e-5 * tile * (problem.types == Types::f32 ? kPieceProducts / kPieces : 1);
+  return {schedule.steps_per_split * std::hypot(products, loads),
+          schedule.steps_per_split * products,
+          0.3 + tile * (tma_can_store(problem) && schedule.splits == 1 ? 4e-5 : 1e-4)};
 }
 
 Tiling cheapest_tiling(const Packing& packing, const DeviceInfo& device) {
+  const auto outputs = static_cast<double>(packing.problem.outputs().count());
   return std::ranges::min(candidate_tilings(packing, device), {}, [&](const Tiling& tiling) {
-    return predicted_microseconds(packing, device, tiling);
+    const Schedule schedule = cluster_schedule(packing, tiling);
+    const TileTimes tile = tile_times(packing, device, tiling);
+    const auto waves =
+        static_cast<double>(ceil_div(schedule.count(), device.resident_clusters(tiling.cluster())));
+    return waves * (tile.summing + tile.storing) +
+           (schedule.splits == 1 ? 0 : 1.8 + 1.6e-6 * schedule.splits * outputs);
   });
 }
 

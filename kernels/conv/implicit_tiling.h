@@ -32,9 +32,15 @@ pipeline::Schedule cluster_schedule(const Packing& packing, const pipeline::Tili
 pipeline::SharedLayout shared_layout(const DeviceInfo& device, const pipeline::Tiling& tiling);
 
 std::vector<pipeline::Tiling> candidate_tilings(const Packing& packing, const DeviceInfo& device);
-/// Of the convolving kernel alone.
-double predicted_microseconds(const Packing& packing, const DeviceInfo& device,
-                              const pipeline::Tiling& tiling);
+
+/// In microseconds. Multiplying is a part of summing, whose rest is waiting for loads.
+struct TileTimes {
+  double summing, multiplying, storing;
+};
+TileTimes tile_times(const Packing& packing, const DeviceInfo& device,
+                     const pipeline::Tiling& tiling);
+
+/// By those times alone.
 pipeline::Tiling cheapest_tiling(const Packing& packing, const DeviceInfo& device);
 
 }  // namespace tcbench::conv_kernels

@@ -2,7 +2,6 @@
 // the windows. No thread computes an address or tests for padding. f32 comes as three bf16 pieces.
 // A tile's rows are pixels, and its columns filters.
 
-#include "kernels/conv/estimate.h"
 #include "kernels/conv/output.cuh"
 #include "kernels/conv/paths.h"
 #include "kernels/conv/staging.h"
@@ -10,7 +9,6 @@
 #include "kernels/pipeline/persistent.cuh"
 #include "kernels/pipeline/sum_pieces.cuh"
 #include "kernels/pipeline/sum_steps.cuh"
-#include "kernels/registry.h"
 #include "kernels/tensor_map.h"
 
 namespace tcbench::conv_kernels {
@@ -117,13 +115,6 @@ struct ImageEpilogue {
     out.element == Element::f16 ? store_as(half{}) : store_as(bfloat16{});
   }
 };
-
-const Registration kRegistration(path_kernel(
-    "implicit_wgmma", implicit_wgmma_refusal,
-    [](const Conv& problem, const DeviceInfo& device, Start start) {
-      const Packing packing = packing_for(problem, device);
-      return plan_implicit_wgmma(packing, device, cheapest_tiling(packing, device), start);
-    }));
 
 }  // namespace
 

@@ -16,6 +16,8 @@ namespace tcbench::conv_kernels {
 
 struct Merging {
   int64_t inputs, outputs;  ///< The pixels that become one.
+
+  bool operator==(const Merging&) const = default;
 };
 
 /// Those that divide the problem's rows, which must be in nhwc.

@@ -4,6 +4,7 @@
 
 #include "kernels/conv/geometry.h"
 #include "kernels/gemm/output.cuh"
+#include "kernels/ptx/predicated.cuh"
 
 namespace tcbench::conv_kernels {
 
@@ -27,6 +28,18 @@ __device__ void store_by_pixel(const Geometry& shape, T* out, int first_pixel, i
   }
 }
 
+/// Where they are contiguous but not aligned, a lane writes one filter of every other pixel.
+template <class T>
+__device__ void store_by_filter(const Geometry& shape, T* out, int first_pixel, int first_filter,
+                                const float* patch) {
+  const int lane = gemm_kernels::lane_here(), filter = lane % 16, odd = lane / 16;
+  const int pixels = first_filter + filter < shape.k ? shape.pixels - first_pixel - odd : 0;
+  out += int64_t{first_pixel + odd} * shape.k + first_filter + filter;
+#pragma unroll
+  for (int pixel = 0; pixel < gemm_kernels::kPatchRows; pixel += 2, out += 2 * int64_t{shape.k})
+    store_if(pixel < pixels, out, T(patch[gemm_kernels::patch_index(pixel + odd, filter)]));
+}
+
 /// Stores a warp's sums: patches of 32 pixels by 16 filters, `PatchesAcross` along the pixels.
 /// Only the first `patches` count.
 template <int PatchesAcross, int Count>
@@ -47,9 +60,11 @@ __device__ void store_warp_tile(const Geometry& shape, const gemm_kernels::Outpu
       if (i == current) gemm_kernels::stage_patch(patch, sums + 16 * i);
     }
     __syncwarp();
-    if (shape.out.c == 1 && shape.k % 8 == 0) {
+    if (shape.out.c == 1) {
       gemm_kernels::with_output_type(out, [&]<class T>(T) {
-        store_by_pixel(shape, static_cast<T*>(out.data) + split * out.ld, pixel, filter, patch);
+        T* const start = static_cast<T*>(out.data) + split * out.ld;
+        shape.k % 8 == 0 ? store_by_pixel(shape, start, pixel, filter, patch)
+                         : store_by_filter(shape, start, pixel, filter, patch);
       });
       continue;
     }

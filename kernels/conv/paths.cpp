@@ -1,7 +1,9 @@
 #include "kernels/conv/paths.h"
 
+#include <algorithm>
+
 #include "kernels/conv/band_tiling.h"
-#include "kernels/conv/estimate.h"
+#include "kernels/conv/candidates.h"
 #include "kernels/conv/halo_tiling.h"
 #include "kernels/registry.h"
 #include "utils/text.h"
@@ -73,27 +75,50 @@ Refusal implicit_wgmma_refusal(const Conv& problem, const DeviceInfo& device) {
   if (Refusal refusal = problem.types == Types::f32 ? needs_32_bit_geometry(Packing(problem).read)
                                                     : implicit_mma_refusal(problem, device))
     return refusal;
-  if (!tma_can_gather(packing_for(problem, device).read))
+  if (std::ranges::none_of(packings_of(problem), tma_can_gather, &Packing::read))
     return "takes filters and padding up to 127, and strides up to 8, only";
   return std::nullopt;
 }
 
 Refusal halo_wgmma_refusal(const Conv& problem, const DeviceInfo& device) {
   if (Refusal refusal = implicit_wgmma_refusal(problem, device)) return refusal;
-  if (!fits_halo(packing_for(problem, device), device)) {
+  const auto fits = [&](const Packing& packing) {
+    return tma_can_gather(packing.read) && fits_halo(packing, device);
+  };
+  if (std::ranges::none_of(packings_of(problem), fits)) {
     return "takes f16 and bf16 in nhwc, with up to 64 channels and 9 taps, stride 1, and filters "
            "in multiples of 8, only";
   }
   return std::nullopt;
 }
 
-Plan plan_implicit(const Conv& problem, const DeviceInfo& device, Start start) {
-  const Packing packing = packing_for(problem, device);
-  const std::string_view kernel =
-      problem.types == Types::f32 ? "implicit_wgmma" : estimate(packing, device).kernel;
-  if (kernel == "halo_wgmma") return plan_halo_wgmma(problem, device, start);
-  if (kernel == "implicit_mma") return plan_implicit_mma(problem, device, start);
-  return plan_implicit_wgmma(packing, device, cheapest_tiling(packing, device), start);
+Refusal merged_pixels_refusal(const Conv& problem, const DeviceInfo& device) {
+  if (Refusal refusal = implicit_mma_refusal(problem, device)) return refusal;
+  if (usable_mergings(problem).empty()) {
+    return "takes f16 and bf16 in nhwc, with fewer than 64 channels or filters, and rows that "
+           "divide into groups of 2 to 8 pixels, only";
+  }
+  return std::nullopt;
+}
+
+Refusal needs_halo_mma_form(const Conv& problem, const DeviceInfo& device) {
+  if (Refusal refusal = problem.types == Types::f32 ? needs_arch(80, device)
+                                                    : needs_tensor_core_types(problem, device))
+    return refusal;
+  if (problem.layout == Layout::chwn) return "takes nchw and nhwc only";
+  if (std::max({problem.images().count(), problem.filters().count(), problem.outputs().count()}) >=
+      1 << 30)
+    return "takes tensors of fewer than 2^30 elements only";
+  if (std::max({problem.pad_h, problem.pad_w}) > 1 << 20 ||
+      std::max(problem.stride_h, problem.stride_w) > 32)
+    return "takes padding up to 2^20 and strides up to 32 only";
+  return std::nullopt;
+}
+
+Refusal halo_mma_refusal(const Conv& problem, const DeviceInfo& device) {
+  if (Refusal refusal = needs_halo_mma_form(problem, device)) return refusal;
+  if (!has_halo_tile(problem, device)) return "needs more shared memory";
+  return std::nullopt;
 }
 
 ConvKernel path_kernel(const char* name, decltype(ConvKernel::supports) refusal,

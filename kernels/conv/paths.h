@@ -2,6 +2,7 @@
 
 // The kernels that `best` chooses from, and which problems they take.
 
+#include "kernels/conv/halo_stage.h"
 #include "kernels/conv/implicit_tiling.h"
 #include "kernels/kernel.h"
 #include "kernels/start.h"
@@ -13,13 +14,12 @@ Plan plan_fused(const Conv& problem, const DeviceInfo& device, Start start);
 Plan plan_winograd(const Conv& problem, const DeviceInfo& device, Start start);
 Plan plan_simt_few_channels(const Conv& problem, const DeviceInfo& device, Start start);
 Plan plan_mma_few_channels(const Conv& problem, const DeviceInfo& device, Start start);
-Plan plan_implicit_mma(const Conv& problem, const DeviceInfo& device, Start start);
+Plan plan_implicit_mma(const Packing& packing, const DeviceInfo& device, Start start);
 Plan plan_implicit_wgmma(const Packing& packing, const DeviceInfo& device,
                          const pipeline::Tiling& tiling, Start start);
-Plan plan_halo_wgmma(const Conv& problem, const DeviceInfo& device, Start start);
-/// One of the last three, as estimate.h chooses. Only `implicit_wgmma` takes f32.
-Plan plan_implicit(const Conv& problem, const DeviceInfo& device, Start start);
-Plan plan_merged_pixels(const Conv& problem, const DeviceInfo& device, Start start);
+Plan plan_halo_wgmma(const Packing& packing, const DeviceInfo& device, Start start);
+Plan plan_halo_mma(const Conv& problem, const DeviceInfo& device, const HaloTile& tile,
+                   Start start);
 Plan plan_pointwise(const Conv& problem, const DeviceInfo& device);
 
 /// What a 1 x 1 layer is. Where that has A transposed, A is the filters; otherwise the images.
@@ -29,6 +29,8 @@ Matmul pointwise_product(const Conv& problem);
 Refusal needs_32_bit_geometry(const Conv& problem);
 Refusal needs_types(Types types, const Conv& problem);
 Refusal needs_tensor_core_types(const Conv& problem, const DeviceInfo& device);
+/// All that `halo_mma` asks, but that a tile fits.
+Refusal needs_halo_mma_form(const Conv& problem, const DeviceInfo& device);
 
 Refusal winograd_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal simt_few_channels_refusal(const Conv& problem, const DeviceInfo& device);
@@ -38,15 +40,10 @@ Refusal implicit_wgmma_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal halo_wgmma_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal pointwise_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal merged_pixels_refusal(const Conv& problem, const DeviceInfo& device);
-
-/// Whether `merged_pixels` takes the problem, and promises a clear gain over `plan_implicit`.
-bool merging_pays(const Conv& problem, const DeviceInfo& device);
+Refusal halo_mma_refusal(const Conv& problem, const DeviceInfo& device);
 
 /// Registers a path under its own name, where its calls start in order.
 ConvKernel path_kernel(const char* name, decltype(ConvKernel::supports) refusal,
                        Plan (*plan)(const Conv&, const DeviceInfo&, Start));
-
-/// The name of the kernel that `best` runs.
-std::string_view choose(const Conv& problem, const DeviceInfo& device);
 
 }  // namespace tcbench::conv_kernels

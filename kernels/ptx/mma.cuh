@@ -66,7 +66,17 @@ __device__ void load_matrices(uint32_t (&words)[4], uint32_t address) {
   }
 }
 
-/// The reverse, from sm_90 on.
+/// Two matrices, named by the first 16 lanes.
+template <bool Transposed>
+__device__ void load_matrices(uint32_t (&words)[2], uint32_t address) {
+  static_assert(!Transposed);
+  asm volatile("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0, %1}, [%2];"
+               : "=r"(words[0]), "=r"(words[1])
+               : "r"(address)
+               : "memory");
+}
+
+/// The reverse of four, from sm_90 on.
 template <bool Transposed>
 __device__ void store_matrices(uint32_t address, uint32_t first, uint32_t second, uint32_t third,
                                uint32_t fourth) {
