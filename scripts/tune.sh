@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Usage: tune.sh [SECONDS]     Measures GEMMs on GPU 0 (for 240 s by default), and fits the cost model.
 #        tune.sh --fit CARD    Only fits, with no GPU. CARD is a folder of tuner/measurements.
-#        tune.sh --quantised [SECONDS]    The same for quantised types. With no SECONDS it only fits.
+#        tune.sh --conv [SECONDS]         The same for convolutions. With no SECONDS it only fits.
+#        tune.sh --quantised [SECONDS]    The same for quantised types.
 # Measurements are added to the card's earlier ones. The next build uses the new parameters.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -21,19 +22,22 @@ if [[ ${1:-} == --fit && $# -eq 2 && -d tuner/measurements/$2 ]]; then
   fit "$2"
   exit
 fi
-if [[ ${1:-} == --quantised && $# -le 2 ]]; then
+declare -A parameters=([conv]=kernels/conv/correction.inc [quantised]=kernels/quantised/costs.inc)
+if [[ ${1:-} =~ ^--(conv|quantised)$ && $# -le 2 ]]; then
+  kind=${1#--}
   scripts/build.sh "$build" tcbench_tuner
   if [[ $# -eq 2 ]]; then
     seed=$(date +%s)
-    "$build/tuner" measure-quantised "$seed" "$2" >"$scratch"
-    xz --stdout "$scratch" >"tuner/quantised-measurements/seed-$seed.txt.xz"
+    "$build/tuner" "measure-$kind" "$seed" "$2" >"$scratch"
+    xz --stdout "$scratch" >"tuner/$kind-measurements/seed-$seed.txt.xz"
   fi
-  xz --decompress --stdout tuner/quantised-measurements/*.xz | "$build/tuner" fit-quantised >"$scratch"
-  cat "$scratch" >kernels/quantised/costs.inc
+  xz --decompress --stdout "tuner/$kind-measurements"/*.xz | "$build/tuner" "fit-$kind" >"$scratch"
+  cat "$scratch" >"${parameters[$kind]}"
+  echo "Wrote ${parameters[$kind]}"
   exit
 fi
 if [[ $# -gt 1 || ! ${1:-240} =~ ^[1-9][0-9]{1,5}$ ]]; then
-  echo "usage: tune.sh [SECONDS from 10 to 999999] | tune.sh --quantised [SECONDS] | tune.sh --fit CARD. The cards: $(cd tuner/measurements && echo *)" >&2
+  echo "usage: tune.sh [SECONDS from 10 to 999999] | tune.sh --conv|--quantised [SECONDS] | tune.sh --fit CARD. The cards: $(cd tuner/measurements && echo *)" >&2
   exit 2
 fi
 

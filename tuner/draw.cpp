@@ -132,4 +132,47 @@ Matmul Draw::next() {
   }
 }
 
+Conv Draw::any_layer() {
+  Conv layer{one_of({Types::f16, Types::bf16, Types::f32}), one_of({Layout::nchw, Layout::nhwc})};
+  if (uniform() < 0.05) layer.types = Types::f32_as_f16;
+  if (layer.types == Types::f32 && uniform() < 0.1) layer.layout = Layout::chwn;
+  layer.n = size(1, 256);
+  layer.h = layer.w = size(7, uniform() < 0.1 ? 1024 : 224);
+  layer.r = layer.s = one_of({1, 1, 1, 3, 3, 3, 2, 4, 5, 7});
+  layer.stride_h = layer.stride_w = one_of({1, 1, 2});
+  const double kind = uniform();
+  if (kind < 0.25) {
+    const int64_t multiple = one_of({16, 32, 64, 64, 64});
+    layer.c = size(16, 1024, multiple);
+    layer.k = uniform() < 0.5 ? layer.c : size(16, 2048, multiple);
+    layer.n = uniform() < 0.6 ? size(16, 256, 8) : layer.n;
+    layer.r = layer.s = one_of({1, 3, 3});
+    layer.stride_h = layer.stride_w = one_of({1, 1, 1, 2});
+  } else if (kind < 0.37) {
+    layer.c = one_of({1, 1, 2, 3, 3, 4, 6, 8});
+    layer.k = size(2, 128, one_of({1, 4, 16}));
+    layer.n = size(8, 8000);
+    layer.r = layer.s = one_of({3, 5, 7, 7, 11, 14});
+    layer.stride_h = layer.stride_w =
+        layer.r > 7 ? one_of<int64_t>({4, layer.r}) : one_of({1, 1, 2});
+  } else {
+    const int64_t multiple = one_of({1, 8});
+    layer.c = size(1, 2048, multiple), layer.k = size(1, 2048, multiple);
+    if (uniform() < 0.13) layer.s = size(9, 31), layer.w = size(2, 8) * layer.h + layer.s;
+  }
+  if (uniform() < 0.65) layer.pad_h = layer.r / 2, layer.pad_w = layer.s / 2;
+  return layer;
+}
+
+Conv Draw::layer() {
+  while (true) {
+    const Conv layer = any_layer();
+    if (layer.r > layer.h) continue;
+    const double flops_per_microsecond = layer.types == Types::f32 ? 7e7 : 4e8;
+    const double microseconds =
+        std::max(flops_of(layer) / flops_per_microsecond, bytes_of(layer) / 2e6);
+    if (microseconds < 1000 && uniform() * microseconds < 100) return layer;
+  }
+}
+
 }  // namespace tcbench::tuner

@@ -2,11 +2,11 @@
 
 #include <random>
 
-#include "utils/problem/matmul.h"
+#include "utils/problem/problem.h"
 
 namespace tcbench::tuner {
 
-/// An endless series of GEMMs to learn from, in every type: models' layers at any token count,
+/// An endless series of problems to learn from, in every type: models' layers at any token count,
 /// round and ragged sizes, and thin ones. Long products come less often, since they use up the
 /// time.
 class Draw {
@@ -16,10 +16,13 @@ class Draw {
   Matmul next();
   /// A layer with quantised weights, more often with few tokens, and at times with experts.
   Matmul quantised();
+  /// A convolution: a network's inner layer, a first one with few channels, or any.
+  Conv layer();
 
  private:
   Matmul plain();
   Matmul batched();
+  Conv any_layer();
   double uniform();
   /// Log-uniform, rounded up to a multiple.
   int64_t size(double least, double most, int64_t multiple = 1);

@@ -18,17 +18,9 @@ using namespace gemm_kernels;
 
 using Parameters = std::array<float, sizeof(Correction) / sizeof(float)>;
 
-/// Times are in log2 of microseconds.
-struct Sample {
-  Traits traits;
-  float estimated, measured;
-};
-
-using Problem = std::vector<Sample>;
-
-Problem samples_of(const Record& record) {
+Samples samples_of(const Record& record) {
   const Estimator estimator(record.problem, record.card);
-  Problem samples;
+  Samples samples;
   for (const auto& [choice, microseconds] : record.timings) {
     const Estimate estimate = estimator(choice);
     samples.push_back({traits_of(estimator, choice, estimate), std::log2(estimate.total),
@@ -38,7 +30,7 @@ Problem samples_of(const Record& record) {
 }
 
 /// The loss's slope by each of one problem's predictions.
-std::vector<float> slopes_of(const Problem& samples, const std::vector<float>& predicted) {
+std::vector<float> slopes_of(const Samples& samples, const std::vector<float>& predicted) {
   constexpr float kTemperature = 0.03F;  // Choices this close count as nearly tied.
   constexpr float kNear = 0.25F, kOutlier = 0.06F, kLevelWeight = 0.1F, kRegretWeight = 0.5F;
   const std::size_t count = samples.size();
@@ -83,7 +75,7 @@ std::array<float, Inputs> propagate(const Layer<Inputs, Outputs>& layer,
   return earlier;
 }
 
-void add_gradient(const Correction& model, const Problem& samples, Correction& gradient) {
+void add_gradient(const Correction& model, const Samples& samples, Correction& gradient) {
   std::vector<decltype(model.first.biases)> first;
   std::vector<decltype(model.second.biases)> second;
   std::vector<float> predicted;
@@ -101,20 +93,15 @@ void add_gradient(const Correction& model, const Problem& samples, Correction& g
 
 }  // namespace
 
-Correction fit(const std::vector<Record>& records, int epochs) {
+Correction fit(const std::vector<Samples>& problems, int epochs, const Correction* start) {
   constexpr std::size_t kBatch = 8;
   constexpr double kRate = 4e-3, kDecay = 0.04;
-  std::vector<Problem> problems(records.size());
-  std::ranges::transform(records, problems.begin(), samples_of);
-
   std::mt19937 generator(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a fit can be repeated.
   Parameters parameters{}, mean{}, square{};
   for (float& parameter : parameters)
     parameter = 0.4F * (static_cast<float>(generator()) * 0x1p-32F - 0.5F);
-  // Another card starts from what the default card has taught, and so needs fewer measurements.
-  const bool adapts = records.front().card.name != default_card();
-  if (adapts) parameters = std::bit_cast<Parameters>(correction_for({}));
-  const double top_rate = adapts ? kRate / 8 : kRate;
+  if (start != nullptr) parameters = std::bit_cast<Parameters>(*start);
+  const double top_rate = start != nullptr ? kRate / 8 : kRate;
   const std::size_t steps = epochs * ((problems.size() + kBatch - 1) / kBatch);
   for (std::size_t step = 0; step < steps; ++step) {
     const auto model = std::bit_cast<Correction>(parameters);
@@ -137,14 +124,27 @@ Correction fit(const std::vector<Record>& records, int epochs) {
   return std::bit_cast<Correction>(parameters);
 }
 
-void write_correction(std::ostream& out, const std::string& card, const Correction& correction) {
+Correction fit(const std::vector<Record>& records, int epochs) {
+  std::vector<Samples> problems(records.size());
+  std::ranges::transform(records, problems.begin(), samples_of);
+  // Another card starts from what the default card has taught, and so needs fewer measurements.
+  const bool adapts = records.front().card.name != default_card();
+  return fit(problems, epochs, adapts ? &correction_for({}) : nullptr);
+}
+
+void write_parameters(std::ostream& out, const Correction& correction) {
   constexpr int kPerLine = 12;
-  out << "// Written by scripts/tune.sh: the layers of correction.h, in order.\nCard{"
-      << std::quoted(card) << ", {";
   int count = 0;
   for (const float parameter : std::bit_cast<Parameters>(correction))
     out << (count++ % kPerLine == 0 ? "\n" : "") << with_decimals(parameter, 4) << ',';
-  out << "\n}},\n";
+  out << '\n';
+}
+
+void write_correction(std::ostream& out, const std::string& card, const Correction& correction) {
+  out << "// Written by scripts/tune.sh: the layers of correction.h, in order.\nCard{"
+      << std::quoted(card) << ", {";
+  write_parameters(out, correction);
+  out << "}},\n";
 }
 
 }  // namespace tcbench::tuner

@@ -5,8 +5,22 @@
 
 namespace tcbench::tuner {
 
-/// The same records give the same result.
+/// One way to run a problem. Times are in log2 of microseconds.
+struct Sample {
+  gemm_kernels::Traits traits;
+  float estimated, measured;
+};
+
+/// All of one problem's.
+using Samples = std::vector<Sample>;
+
+/// From random parameters, or gently from those of `start`. The same input gives the same result.
+gemm_kernels::Correction fit(const std::vector<Samples>& problems, int epochs,
+                             const gemm_kernels::Correction* start = nullptr);
 gemm_kernels::Correction fit(const std::vector<Record>& records, int epochs);
+
+/// Each is followed by a comma.
+void write_parameters(std::ostream& out, const gemm_kernels::Correction& correction);
 
 /// As a file of kernels/gemm/cards.
 void write_correction(std::ostream& out, const std::string& card,

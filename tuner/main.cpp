@@ -1,8 +1,10 @@
 #include <iostream>
 
 #include "benchmarks/suites/suites.h"
+#include "kernels/best.h"
 #include "tuner/draw.h"
 #include "tuner/fit.h"
+#include "tuner/layers.h"
 #include "tuner/meter.h"
 #include "tuner/quantised.h"
 #include "tuner/regret.h"
@@ -19,11 +21,16 @@ constexpr const char* kUsage = R"(usage: tuner COMMAND. scripts/tune.sh runs the
   fit [EPOCHS]          Reads measurements, and prints a file for kernels/gemm/cards.
   check [EPOCHS]        Fits to four in five of them, and prints what its choices lose on the rest.
   judge                 Prints what this build's choices lose on all of them.
-  measure-quantised SEED SECONDS, and fit-quantised
-                        As measure and fit, for quantised types and kernels/quantised/costs.inc.)";
+  measure-conv, fit-conv, check-conv, judge-conv
+                        The same for convolutions, and kernels/conv/correction.inc.
+  measure-quantised, fit-quantised
+                        The same for quantised types, and kernels/quantised/costs.inc.)";
+
+using Words = std::vector<std::string>;
 
 /// It gives the problems, and then nothing.
-using Source = std::function<std::optional<Matmul>()>;
+template <class Kind>
+using Source = std::function<std::optional<Kind>()>;
 
 Device hopper() {
   Device device = Device::gpu(0);
@@ -32,12 +39,29 @@ Device hopper() {
   return device;
 }
 
-void measure_quantised(const Source& next) {
-  const Device device = hopper();
-  while (const std::optional<Matmul> problem = next()) measure_ways(device, *problem, std::cout);
+/// By the command's arguments: a seed and seconds to draw for, or a suite.
+template <class Kind>
+Source<Kind> source_of(const Words& words, Kind (Draw::*next)(), bool quantised = false) {
+  if (words.size() == 3) {
+    Draw draw(parse_integer("the seed", words[1], 0, INT64_MAX));
+    const auto seconds = static_cast<double>(parse_integer("the seconds", words[2], 1, 1'000'000));
+    return [=, stopwatch = Stopwatch()]() mutable {
+      return stopwatch.seconds() < seconds ? std::optional((draw.*next)()) : std::nullopt;
+    };
+  }
+  if (words.size() != 2) throw InputError(kUsage);
+  std::vector<Problem> problems = suite_problems(words[1], Processor::gpu);
+  std::erase_if(problems, [&](const Problem& problem) {
+    const Workload workload = describe(problem);
+    return !std::holds_alternative<Kind>(problem) || workload.op == Op::gemv ||
+           is_quantised(workload.types) != quantised;
+  });
+  return [problems, at = std::size_t{0}]() mutable {
+    return at == problems.size() ? std::nullopt : std::optional(std::get<Kind>(problems[at++]));
+  };
 }
 
-void measure(const Source& next) {
+void measure_gemms(const Source<Matmul>& next) {
   const Device device = hopper();
   Meter meter(device);
   write_card(std::cout, device.info());
@@ -45,52 +69,69 @@ void measure(const Source& next) {
     write_record(std::cout, meter.measure(*problem));
 }
 
-Source drawn(Matmul (Draw::*next)(), const std::string& seed, const std::string& duration) {
-  Draw draw(parse_integer("the seed", seed, 0, INT64_MAX));
-  const auto seconds = static_cast<double>(parse_integer("the seconds", duration, 1, 1'000'000));
-  return [=, stopwatch = Stopwatch()]() mutable {
-    return stopwatch.seconds() < seconds ? std::optional((draw.*next)()) : std::nullopt;
-  };
+void measure_quantised(const Source<Matmul>& next) {
+  const Device device = hopper();
+  while (const std::optional<Matmul> problem = next()) measure_ways(device, *problem, std::cout);
 }
 
-void measure_suite(const std::string& name) {
-  std::vector<Problem> problems = suite_problems(name, Processor::gpu);
-  std::erase_if(problems, [](const Problem& problem) {
-    return describe(problem).op != Op::gemm || is_quantised(describe(problem).types);
-  });
-  auto next = problems.begin();
-  measure([&] {
-    return next == problems.end() ? std::nullopt : std::optional(std::get<Matmul>(*next++));
-  });
+void measure_layers(const Source<Conv>& next) {
+  const Device device = hopper();
+  Meter meter(device);
+  while (const std::optional<Conv> layer = next())
+    measure_layer(meter, device.info(), widened(*layer), std::cout);
 }
 
-void check_fit(const std::vector<Record>& records, int epochs) {
-  std::vector<Record> seen, unseen;
-  for (std::size_t i = 0; i < records.size(); ++i)
-    (i % 5 == 4 ? unseen : seen).push_back(records[i]);
+/// Four in five, and the rest.
+template <class All>
+std::pair<All, All> seen_and_unseen(const All& all) {
+  std::pair<All, All> parts;
+  int count = 0;
+  for (const auto& one : all) {
+    All& part = ++count % 5 == 0 ? parts.second : parts.first;
+    part.insert(part.end(), one);
+  }
+  return parts;
+}
+
+int epochs_of(const Words& words) {
+  constexpr int kEpochs = 600;
+  if (words.size() > 2) throw InputError(kUsage);
+  return words.size() == 2 ? static_cast<int>(parse_integer("the epochs", words[1], 1, 100'000))
+                           : kEpochs;
+}
+
+void fit_gemms(bool checks, int epochs) {
+  const std::vector<Record> records = read_records(std::cin);
+  if (!checks) return write_correction(std::cout, records.front().card.name, fit(records, epochs));
+  const auto [seen, unseen] = seen_and_unseen(records);
   const gemm_kernels::Correction correction = fit(seen, epochs);
   print_regret(std::cout, unseen, &correction);
 }
 
-void run(const std::vector<std::string>& words) {
+void fit_convolutions(bool checks, int epochs) {
+  const WayTimes times = read_way_times(std::cin);
+  const auto [seen, unseen] = seen_and_unseen(times);
+  const gemm_kernels::Correction correction = fit_layers(checks ? seen : times, epochs);
+  if (checks) return print_layers_regret(std::cout, unseen, &correction);
+  std::cout << "// Written by scripts/tune.sh: the layers of gemm/correction.h, in order.";
+  write_parameters(std::cout, correction);
+}
+
+void run(const Words& words) {
   const std::string command = words.empty() ? "" : words[0];
-  if (command == "measure" && words.size() == 3)
-    return measure(drawn(&Draw::next, words[1], words[2]));
-  if (command == "measure-quantised" && words.size() == 3)
-    return measure_quantised(drawn(&Draw::quantised, words[1], words[2]));
-  if (command == "fit-quantised" && words.size() == 1)
-    return fit_costs(std::cin, std::cout, std::cerr);
-  if (command == "measure" && words.size() == 2) return measure_suite(words[1]);
-  if (command == "judge" && words.size() == 1)
-    return print_regret(std::cout, read_records(std::cin), nullptr);
-  if ((command != "fit" && command != "check") || words.size() > 2) throw InputError(kUsage);
-  constexpr int kEpochs = 600;
-  const int epochs = words.size() == 2
-                         ? static_cast<int>(parse_integer("the epochs", words[1], 1, 100'000))
-                         : kEpochs;
-  const std::vector<Record> records = read_records(std::cin);
-  if (command == "check") return check_fit(records, epochs);
-  write_correction(std::cout, records.front().card.name, fit(records, epochs));
+  if (command == "measure") return measure_gemms(source_of(words, &Draw::next));
+  if (command == "measure-quantised")
+    return measure_quantised(source_of(words, &Draw::quantised, true));
+  if (command == "measure-conv") return measure_layers(source_of(words, &Draw::layer));
+  if (command == "fit" || command == "check")
+    return fit_gemms(command == "check", epochs_of(words));
+  if (command == "fit-conv" || command == "check-conv")
+    return fit_convolutions(command == "check-conv", epochs_of(words));
+  if (words.size() != 1) throw InputError(kUsage);
+  if (command == "fit-quantised") return fit_costs(std::cin, std::cout, std::cerr);
+  if (command == "judge") return print_regret(std::cout, read_records(std::cin), nullptr);
+  if (command != "judge-conv") throw InputError(kUsage);
+  print_layers_regret(std::cout, read_way_times(std::cin), nullptr);
 }
 
 }  // namespace

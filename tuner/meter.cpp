@@ -65,27 +65,47 @@ std::vector<Timing> Meter::entrants(const Matmul& problem) {
   return timings;
 }
 
+bool Meter::has_room_for(const Problem& problem) const {
+  const Workload workload = describe(problem);
+  const auto bytes = [](const MatrixShape& shape) { return shape.span() * size_of(shape.element); };
+  return 4 * (bytes(workload.a) + bytes(workload.b) + bytes(workload.out)) <= 3 * pool_bytes_;
+}
+
 Record Meter::measure(const Matmul& problem) {
   Record record{problem, device_.info()};
   if (is_gemv(problem) || is_transposed_gemv(problem) || problem.experts > 0 ||
-      bytes_of(problem) > 0.75 * static_cast<double>(pool_bytes_))
+      !has_room_for(problem))
     return record;
-  Pool& pool = inputs(problem.input());
-  const void* const bias = inputs(problem.output()).memory.get();
-  const std::vector<Timing> expected = entrants(problem);
-  const float least = std::ranges::min(expected, {}, &Timing::microseconds).microseconds;
+  std::vector<Plan> plans;
+  for (const Timing& entrant : entrants(problem)) {
+    const Plan plan = plan_choice(problem, record.card, entrant.choice, Start::dependent);
+    if (!has_room_for(plan)) continue;
+    plans.push_back(plan);
+    record.timings.push_back(entrant);
+  }
+  if (plans.empty()) return record;
+  const std::vector<float> times = time(
+      problem, plans, std::ranges::min(record.timings, {}, &Timing::microseconds).microseconds);
+  for (std::size_t i = 0; i < times.size(); ++i) record.timings[i].microseconds = times[i];
+  return record;
+}
+
+std::vector<float> Meter::time(const Problem& problem, const std::vector<Plan>& plans,
+                               double least) {
+  const DeviceInfo& card = device_.info();
+  const Workload workload = describe(problem);
+  Pool& pool = inputs(workload.a.element);
+  const void* const bias = inputs(workload.out.element).memory.get();
   const int calls =
       std::clamp(static_cast<int>(kBurstMicroseconds / least), least < 300 ? 2 : 1, 24);
 
   std::vector<Step> warm_ups;
   std::vector<Burst> bursts;
-  for (const Timing& entrant : expected) {
-    const Plan plan = plan_choice(problem, record.card, entrant.choice, Start::dependent);
-    if (plan.workspace_bytes > pool_bytes_) continue;
-    const Step call = [this, plan, &pool, &problem, bias] {
-      plan.run({.a = take(pool, problem.a()),
-                .b = take(pool, problem.b()),
-                .out = take(outputs_, problem.c()),
+  for (const Plan& plan : plans) {
+    const Step call = [&] {
+      plan.run({.a = take(pool, workload.a),
+                .b = take(pool, workload.b),
+                .out = take(outputs_, workload.out),
                 .workspace = workspace_.get(),
                 .bias = bias},
                device_.stream());
@@ -93,7 +113,6 @@ Record Meter::measure(const Matmul& problem) {
     call();  // Lazy loading must not happen in a capture.
     warm_ups.push_back(call);
     bursts.emplace_back(device_, calls, [call](int) { call(); });
-    record.timings.push_back({entrant.choice, 0});
   }
 
   // Forwards, then backwards. A call of the same kernel precedes each burst, to fetch its code.
@@ -103,26 +122,26 @@ Record Meter::measure(const Matmul& problem) {
     return turn < count ? turn : 2 * count - 1 - turn;
   };
   const int64_t cold_bytes =
-      std::min(round_up(4 * record.card.l2_bytes, peak::Memory::kGranule), pool_bytes_);
+      std::min(round_up(4 * card.l2_bytes, peak::Memory::kGranule), pool_bytes_);
   std::vector<Step> steps;
   begin_work(device_);
   for (std::size_t turn = 0; turn < 2 * count; ++turn) {
     steps.emplace_back([&, turn] {
       if (rests) rest(device_);
       if (turn % count == 0)
-        peak::reading(record.card, {workspace_.get(), cold_bytes}).run(device_.stream());
+        peak::reading(card, {workspace_.get(), cold_bytes}).run(device_.stream());
       if (least < 300) warm_ups[entrant_at(turn)]();
     });
     steps.emplace_back([&, turn] { bursts[entrant_at(turn)].launch(); });
   }
   const std::vector<double> seconds = time_steps(device_, steps);
+  std::vector<float> times(count);
   for (std::size_t i = 0; i < count; ++i) {
     const auto [low, high] = std::minmax(seconds[2 * i + 1], seconds[4 * count - 1 - 2 * i]);
     // Where they differ much, the device waited for the host.
-    record.timings[i].microseconds =
-        static_cast<float>((high > 1.05 * low ? low : (low + high) / 2) * 1e6 / calls);
+    times[i] = static_cast<float>((high > 1.05 * low ? low : (low + high) / 2) * 1e6 / calls);
   }
-  return record;
+  return times;
 }
 
 }  // namespace tcbench::tuner

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "init/device.h"
+#include "kernels/kernel.h"
 #include "tuner/records.h"
 
 namespace tcbench::tuner {
@@ -16,6 +17,11 @@ class Meter {
 
   /// The cost model's leaders, and some that it may underrate. None if the problem is too large.
   Record measure(const Matmul& problem);
+
+  bool has_room_for(const Problem& problem) const;
+  bool has_room_for(const Plan& plan) const { return plan.workspace_bytes <= pool_bytes_; }
+  /// Each plan's microseconds. The fastest is expected to take `least`.
+  std::vector<float> time(const Problem& problem, const std::vector<Plan>& plans, double least);
 
  private:
   /// The next stretch of one large buffer, so that no call finds its operands in L2.

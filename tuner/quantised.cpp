@@ -4,14 +4,13 @@
 #include <bit>
 #include <cmath>
 #include <iostream>
-#include <map>
 
 #include "benchmarks/timing/burst.h"
 #include "benchmarks/validation/validator.h"
 #include "kernels/quantised/estimate.h"
 #include "kernels/quantised/fragments.h"
+#include "tuner/way_times.h"
 #include "utils/errors.h"
-#include "utils/numbers.h"
 #include "utils/problem/problem_parser.h"
 #include "utils/text.h"
 
@@ -31,21 +30,15 @@ struct Measured {
 
 /// A way that this build no longer offers is passed over.
 std::vector<Measured> read_measurements(std::istream& in) {
-  std::map<std::string, std::map<std::string, double>> lines;
-  for (std::string line; std::getline(in, line);) {
-    const std::vector<std::string> cells = split(line, '\t');
-    if (cells.size() != 3) throw InputError(concat(in_quotes(line), " is no measurement of a way"));
-    lines[cells[0]][cells[1]] = parse_real("a time", cells[2]);
-  }
   std::vector<Measured> all;
-  for (const auto& [shape, times] : lines) {
+  for (const auto& [shape, times] : read_way_times(in)) {
     const Problem problem = parse_shape(shape);
     if (!is_quantised(describe(problem).types))
       throw InputError(concat(shape, " is not quantised"));
     Measured own{std::get<Matmul>(problem)};
     for (const Way& way : ranked_ways(own.problem, {})) {
       const auto found = times.find(name_of(way));
-      if (found != times.end() && found->second > 0) own.times.emplace_back(way, found->second);
+      if (found != times.end()) own.times.emplace_back(way, found->second);
     }
     if (!own.times.empty()) all.push_back(own);
   }
@@ -96,7 +89,7 @@ void measure_ways(const Device& device, const Matmul& problem, std::ostream& out
   std::erase_if(ways, [&](const Way& way) {
     return estimate(problem, device.info(), way) > kSlowestTried * least;
   });
-  while (ways.size() > (least < 100 ? 48 : 16)) ways.pop_back();
+  while (ways.size() > (least < 100 ? 64 : 16)) ways.pop_back();
   std::vector<Plan> plans;
   const auto preparation =
       has_4_bits(problem.types) ? fragment_preparation(problem, device.info()) : nullptr;
@@ -115,9 +108,8 @@ void measure_ways(const Device& device, const Matmul& problem, std::ostream& out
     const Burst burst = burst_of(testbed, plans[i], calls);
     const Step evict = [&] { testbed.evict(); }, launch = [&] { burst.launch(); };
     const std::vector<double> seconds = time_steps(device, {evict, launch, evict, launch});
-    out << shape_text(problem) << '\t' << name_of(ways[i]) << '\t'
-        << with_decimals((std::min(seconds[1], seconds[3]) * 1e6 - kLaunchMicroseconds) / calls, 2)
-        << '\n';
+    write_way_time(out, problem, name_of(ways[i]),
+                   (std::min(seconds[1], seconds[3]) * 1e6 - kLaunchMicroseconds) / calls);
   }
 }
 

@@ -1,0 +1,84 @@
+#include "tuner/layers.h"
+
+#include <cmath>
+#include <ranges>
+
+#include "kernels/conv/candidates.h"
+#include "kernels/conv/cost_model.h"
+#include "tuner/regret.h"
+#include "utils/errors.h"
+#include "utils/problem/problem_parser.h"
+
+namespace tcbench::tuner {
+namespace {
+
+using namespace conv_kernels;
+
+Conv layer_of(const std::string& shape) {
+  const Problem problem = parse_shape(shape);
+  if (!std::holds_alternative<Conv>(problem)) throw InputError(shape + " is no convolution");
+  return std::get<Conv>(problem);
+}
+
+}  // namespace
+
+void measure_layer(Meter& meter, const DeviceInfo& card, const Conv& layer, std::ostream& out) {
+  std::vector<Ranked> entrants = ranked_ways(layer, card);
+  if (entrants.empty() || !meter.has_room_for(layer)) return;
+  const double least = entrants.front().microseconds;
+  std::vector<Ranked> others = ranked_ways(layer, card, {.breadth = 5});
+  std::erase_if(others, [&](const Ranked& other) {
+    return other.microseconds > 2 * least ||
+           std::ranges::count(entrants, other.way, &Ranked::way) > 0;
+  });
+  std::mt19937 generator(layer.pixels());
+  std::ranges::sample(others, std::back_inserter(entrants), least < 100 ? 8 : 3, generator);
+  std::ranges::shuffle(entrants, generator);  // So that drift favours no rank.
+
+  std::vector<Plan> plans;
+  for (const auto& [way, microseconds] : entrants) {
+    Plan plan = plan_way(layer, card, way, Start::dependent);
+    plan.algorithm = name_of(way);
+    if (meter.has_room_for(plan) && microseconds < 2 * least + 200) plans.push_back(plan);
+  }
+  const std::vector<float> times = meter.time(layer, plans, least);
+  for (std::size_t i = 0; i < times.size(); ++i)
+    write_way_time(out, layer, plans[i].algorithm, times[i]);
+  out.flush();
+}
+
+gemm_kernels::Correction fit_layers(const WayTimes& measurements, int epochs) {
+  std::vector<Samples> problems;
+  for (const auto& [shape, times] : measurements) {
+    const Conv layer = layer_of(shape);
+    Samples samples;
+    for (const Way& way : candidate_ways(layer, {})) {
+      const auto timed = times.find(name_of(way));
+      if (timed == times.end()) continue;
+      const Estimate guess = estimate(layer, {}, way);
+      samples.push_back({traits_of(layer, way, guess), static_cast<float>(std::log2(guess.total)),
+                         static_cast<float>(std::log2(timed->second))});
+    }
+    if (!samples.empty()) problems.push_back(samples);
+  }
+  if (problems.empty()) throw InputError("no measurement is of a way that this build has");
+  return fit(problems, epochs);
+}
+
+void print_layers_regret(std::ostream& out, const WayTimes& measurements,
+                         const gemm_kernels::Correction* correction) {
+  Ratios ratios;
+  for (const auto& [shape, times] : measurements) {
+    const Conv layer = layer_of(shape);
+    const double fastest = std::ranges::min(std::views::values(times));
+    for (const Ranked& ranked : ranked_ways(layer, {}, {.correction = correction})) {
+      const auto timed = times.find(name_of(ranked.way));
+      if (timed == times.end()) continue;
+      ratios[layer.types].push_back(timed->second / fastest);
+      break;
+    }
+  }
+  print_ratios(out, ratios);
+}
+
+}  // namespace tcbench::tuner
