@@ -176,6 +176,24 @@ TEST_F(GpuGemm, EveryWidthValidates) {
   }
 }
 
+/// Blocks have several tall tiles, with a pause in each or too few steps for one.
+TEST_F(GpuGemm, HeldRowsValidate) {
+  if (!gpu().info().is_hopper()) GTEST_SKIP() << "needs sm_90";
+  for (const char* shape :
+       {"bf16/tn/3400x2904x704/alpha:0.5", "f16/tn/3000x3304x328/epilogue:bias_gelu"}) {
+    const Matmul problem = matmul(concat("gemm/", shape));
+    Testbed testbed(gpu(), problem, {.validate_only = true});
+    for (const int rows : {136, 192, 232, 256}) {
+      for (const bool transposed : {false, true}) {
+        expect_valid(testbed, {Path::wgmma, {.rows = rows, .transposed = transposed}});
+        expect_valid(
+            testbed,
+            {Path::wgmma, {rows, rows == 192 ? 64 : 128, 1, 2, 1, Summing::stream_k, transposed}});
+      }
+    }
+  }
+}
+
 TEST_F(GpuGemm, MoreThan2To31ElementsValidate) {
   expect_right(parse_shape("gemm/bf16/nt/47000x47000x16"), ladder());
   expect_right(parse_shape("gemm/f16/nn/47001x47001x9"), {"best"});

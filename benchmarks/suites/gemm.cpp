@@ -128,6 +128,7 @@ void add_gemm_edge(Problems& problems) {
   problems.emplace_back(gemm_problem(Types::bf16, "nn", 200, 72, 80));
   problems.emplace_back(gemm_problem(Types::f16, "tn", 776, 650, 520));
   problems.emplace_back(gemm_problem(Types::f16, "tn", 2001, 1400, 40));
+  problems.emplace_back(gemm_problem(Types::bf16, "tn", 4296, 1000, 640));  // Rows are held.
   problems.emplace_back(gemm_problem(Types::f32, "tn", 301, 7, 260));
   problems.emplace_back(gemm_problem(Types::f32, "tn", 18, 131, 1031));
   problems.emplace_back(gemm_problem(Types::f32, "nt", 300, 6, 70));

@@ -96,7 +96,7 @@ __global__ void __launch_bounds__(kThreads, 1) halo_wgmma(const __grid_constant_
     own.sync();
     load(tile + 2 * gridDim.x);
 
-    stage_lines<T, HaloTiling::kPositions>(outputs, sums);
+    stage_lines<HaloTiling::kPositions>(outputs, words_of<T>(sums));
     own.sync();
     if (warp % 4 == 1 && elect_one()) {
       const Pixel at = args.order[tile];

@@ -99,20 +99,29 @@ struct ImageEpilogue {
     return Corner(tile);
   }
 
-  template <int Count>
+  template <int Count, class Held = NothingHeld>
   __device__ __forceinline__ void store(Consumer& consumer, const Tiling& tiling,
-                                        const Corner& tile, const float (&sums)[Count]) const {
+                                        const Corner& tile, const float (&sums)[Count],
+                                        Held&& held = {}) const {
     if (!has_map) {
       store_warp_tile<Count / 16>(shape, out, tile.row, tile.col + consumer.warp * kWarpCols,
                                   tile.layer, sums, shared_floats(consumer.buffers(consumer.warp)),
                                   tiling.rows / gemm_kernels::kPatchRows);
       return;
     }
-    const auto store_as = [&]<class T>(T) {
-      store_lines<T>(consumer, map, {tile.col + consumer.group() * kConsumerCols, tile.row, 0}, 0,
-                     tiling.rows, sums, true);
+    const Strip strip{tile.col + consumer.group() * kConsumerCols, tile.row, 0, 0, tiling.rows};
+    const auto store_as = [&]<class T>(T) TCBENCH_INLINE {
+      store_or_hold<Count / 2>(held, strip, true, words_of<T>(sums),
+                               [&](const Strip& part, auto words, const auto& word) TCBENCH_INLINE {
+                                 store_lines<words>(consumer, map, part, true, word);
+                               });
     };
     out.element == Element::f16 ? store_as(half{}) : store_as(bfloat16{});
+  }
+
+  __device__ __forceinline__ void store_held(Consumer& consumer, const HeldRows& held) const {
+    store_lines<HeldRows::kWords>(consumer, map, held.strip, true,
+                                  [&](int i) { return held.words[i]; });
   }
 };
 

@@ -148,8 +148,11 @@ void Estimator::estimate_pipeline(const Choice& choice, float sharing, Estimate&
   // Blocks that take their tiles from a queue do not all store at once.
   const bool queued = queues_tiles(steps, static_cast<int64_t>(count), device, tiling);
   estimate.storing = stacked > 1 ? 0 : (queued ? 0.3F : 0.67F) + per_sum * sums;
-  estimate.busy =
-      wave_share * estimate.steps * estimate.step + 1.4F * (estimate.waves - 1) * estimate.storing;
+  // See held_rows.cuh.
+  const bool holds_rows = by_tma && size == 2 && size_of(problem.input()) == 2 &&
+                          tiling.cols < kWideTileCols && estimate.steps >= kLeastStepsToPause;
+  estimate.busy = wave_share * estimate.steps * estimate.step +
+                  (holds_rows ? 0.5F : 1.4F) * (estimate.waves - 1) * estimate.storing;
   estimate.ends = 2.8e-3F * estimate.lines + estimate.storing;
   estimate.copying = copying_[tiling.transposed ? 1 : 0];
 }

@@ -75,23 +75,33 @@ class MatrixEpilogue {
     return place;
   }
 
-  template <int Count>
+  template <int Count, class Held = NothingHeld>
   __device__ __forceinline__ void store(Consumer& consumer, const Tiling& tiling,
-                                        const Place& place, float (&sums)[Count]) const {
+                                        const Place& place, float (&sums)[Count],
+                                        Held&& held = {}) const {
     StoreWay way = place.way;
     if (is_among(way, StoreWay::fuse_first)) [[unlikely]] {
       fusion_.apply(c_, place.strip, OnlyTransposed || tiling.transposed, place.bias, sums);
       way = way_;
     }
-    store_by(way, consumer, tiling, place, sums);
+    store_by(way, consumer, tiling, place, sums, held);
+  }
+
+  __device__ __forceinline__ void store_held(Consumer& consumer, const HeldRows& held) const {
+    const auto word = [&](int i) { return held.words[i]; };
+    is_among(way_, StoreWay::narrow_boxes)
+        ? WarpStore{held.strip, c_, consumer}.narrow_boxes<HeldRows::kWords>(map_, streams_, word)
+        : store_lines<HeldRows::kWords>(consumer, map_, held.strip, streams_, word);
   }
 
  private:
   static constexpr bool kHasNarrow = sizeof(Narrow) == 2;
 
-  template <int Count>
+  template <int Count, class Held>
   __device__ __forceinline__ void store_by(StoreWay way, Consumer& consumer, const Tiling& tiling,
-                                           const Place& place, const float (&sums)[Count]) const {
+                                           const Place& place, const float (&sums)[Count],
+                                           Held& held) const {
+    constexpr int kWords = round_up(Count, 32) / 2;
     const Strip& strip = place.strip;
     float whole_lines[round_up(Count, 32)] = {};
 #pragma unroll
@@ -99,17 +109,27 @@ class MatrixEpilogue {
     const WarpStore warp{strip, c_, consumer};
     const int group_row = strip.row - consumer.warp % 4 * kWarpCols;  // In a transposed tile.
     const auto by_lines = [&](const auto& finish) TCBENCH_INLINE {
-      if constexpr (kHasNarrow)
-        store_lines<Narrow>(consumer, map_, {group_row, strip.col, strip.layer}, strip.first,
-                            strip.end, whole_lines, streams_, finish);
+      if constexpr (kHasNarrow) {
+        store_or_hold<kWords>(held, {group_row, strip.col, strip.layer, strip.first, strip.end},
+                              true, words_of<Narrow>(whole_lines, finish),
+                              [&](const Strip& part, auto words, const auto& word) TCBENCH_INLINE {
+                                store_lines<words>(consumer, map_, part, streams_, word);
+                              });
+      }
     };
     if (kHasNarrow && !OnlyTransposed && is_among(way, StoreWay::narrow_boxes)) {
-      warp.by_tma<Narrow>(map_, streams_, whole_lines);
+      if constexpr (kHasNarrow) {
+        store_or_hold<kWords>(
+            held, strip, false, words_of<Narrow>(whole_lines, LineFinish<>{c_.alpha}),
+            [&](const Strip& part, auto words, const auto& word) TCBENCH_INLINE {
+              WarpStore{part, c_, consumer}.narrow_boxes<words>(map_, streams_, word);
+            });
+      }
     } else if (kHasNarrow && is_among(way, StoreWay::narrow_lines)) {
       by_lines(first_way_ == way_ ? fusion_.template line_finish<false>(place.bias)
                                   : LineFinish<>{});
     } else if (!OnlyTransposed && is_among(way, StoreWay::float_boxes)) {
-      warp.by_tma<float>(map_, streams_, whole_lines);
+      warp.float_boxes(map_, streams_, whole_lines);
     } else if (is_among(way, StoreWay::float_sectors)) {
       store_transposed_floats(c_, strip, whole_lines);
     } else if (kHasNarrow && !OnlyTransposed && is_among(way, StoreWay::narrow_elements)) {

@@ -3,16 +3,12 @@
 // A consumer warp's stores without TMA, for what warp_store.cuh and pipeline/line_store.cuh leave.
 
 #include "kernels/gemm/output.cuh"
+#include "kernels/pipeline/held_rows.cuh"
 #include "kernels/ptx/predicated.cuh"
 
 namespace tcbench::gemm_kernels {
 
-/// A warp's 16 columns of a tile.
-struct Strip {
-  int row, col, layer;  ///< In C, of its first sum.
-  /// The tile's rows that it must store. Those before `first` belong to another tile too.
-  int first, end;
-};
+using pipeline::Strip;
 
 /// For a transposed tile of an fp32 output with beta = 0: a warp's sums are whole sectors of C.
 template <int Count>

@@ -12,6 +12,7 @@ struct SixteenBits {
   template <int LeastRows, int MostRows, int MostCols>
   struct InTiles : AnyRows<LeastRows, MostRows, MostCols> {
     static constexpr int kDepth = kStepDepth, kRegisters = MostRows / 2;
+    static constexpr bool kHoldsRows = MostRows == kMostTileRows;
     bool a_along_k, b_along_k;
 
     InTiles(const PipelinePlan& plan, const Product& product)
@@ -21,11 +22,17 @@ struct SixteenBits {
 
     __device__ __forceinline__ void sum(Consumer& consumer, const Stretch& work,
                                         float (&sums)[MostRows / 2]) const {
-      const Stagger stagger(consumer, work.steps);
-      this->template with_own_sums<kTileRowsStep>(
-          sums, [&]<int Count>(float(&own)[Count]) TCBENCH_INLINE {
+      clear(sums);
+      add(consumer, work, 0, work.steps, sums);
+    }
+
+    __device__ __forceinline__ void add(Consumer& consumer, const Stretch& work, int done,
+                                        int steps, float (&sums)[MostRows / 2]) const {
+      const Stagger stagger(consumer, work.steps, done);
+      add_with_rows<LeastRows, MostRows, kTileRowsStep>(
+          this->rows, sums, [&]<int Count>(float(&own)[Count]) TCBENCH_INLINE {
             const auto main_loop = [&](auto multiply) TCBENCH_INLINE {
-              sum_steps(consumer, work.steps, multiply, own, stagger);
+              sum_steps(consumer, steps, multiply, own, stagger);
             };
             if constexpr (2 * Count % kRowsStepAcrossK == 0) {
               with_step_product<T>(a_along_k, b_along_k, main_loop);

@@ -9,20 +9,6 @@
 
 namespace tcbench::gemm_kernels {
 
-/// As `stage_patch`, for 64 rows of a 16-bit type: eight 16 x 8 blocks.
-template <class T>
-__device__ void stage_narrow_patch(uint32_t patch, const float* sums, float scale) {
-  const int line = threadIdx.x % 16, packet = threadIdx.x % kWarpSize / 16;
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    const auto pair = [&](int j) {
-      return pack_pair<T>(scale * sums[8 * i + 2 * j], scale * sums[8 * i + 2 * j + 1]);
-    };
-    store_matrices<false>(patch + swizzled_offset(line, 2 * i + packet), pair(0), pair(1), pair(2),
-                          pair(3));
-  }
-}
-
 /// For beta = 0.
 struct WarpStore : Strip {
   const Output& c;
@@ -91,38 +77,57 @@ struct WarpStore : Strip {
     }
   }
 
-  /// `streams` is as for `tma_store`.
-  template <class T, int Count>
-  __device__ void by_tma(const CUtensorMap& map, bool streams, const float (&sums)[Count]) const {
-    constexpr int kRows = kLineBytes / sizeof(T), kSums = kRows / 2;
+  /// For a 16-bit type. `word` is as in line_store.cuh, and `streams` as for `tma_store_if`.
+  template <int Words, class Word>
+  __device__ void narrow_boxes(const CUtensorMap& map, bool streams, const Word& word) const {
+    const int lane = lane_here();
+    by_boxes<half, Words / 16>(
+        map, streams, swizzled_offset(lane % 16, lane / 16), [&](uint32_t at, int quarter) {
+          store_matrices<false>(at, word(4 * quarter), word(4 * quarter + 1), word(4 * quarter + 2),
+                                word(4 * quarter + 3));
+        });
+  }
+
+  template <int Count>
+  __device__ void float_boxes(const CUtensorMap& map, bool streams,
+                              const float (&sums)[Count]) const {
+    const int lane = lane_here();
+    const float scale = c.alpha;
+    by_boxes<float, Count / 16>(
+        map, streams, 4 * patch_index(lane % 4 * 2, lane / 4), [&](uint32_t at, int quarter) {
+          const float* const block = sums + 4 * quarter;
+          shared_at<float2>(at) = {scale * block[0], scale * block[1]};
+          shared_at<float2>(at + 8 * kLineBytes) = {scale * block[2], scale * block[3]};
+        });
+  }
+
+ private:
+  /// A box is a line of each column. `stage(address, number)` fills a quarter of one, and this
+  /// lane's part of a box's first quarter is at `own`.
+  template <class T, int Boxes, class Stage>
+  __device__ void by_boxes(const CUtensorMap& map, bool streams, uint32_t own, Stage stage) const {
+    constexpr int kRows = kLineBytes / sizeof(T);
     const int buffers = consumer.layout.store_buffers;
     // TMA clips a box at C's edge, but not at the tile's.
     const int boxes_end = row + end < c.m ? end / kRows * kRows : end;
+    const uint32_t first_buffer = consumer.buffers(consumer.warp);
     uint32_t buffer = 0;
 #pragma unroll
-    for (int i = 0; i < Count / kSums; ++i) {
-      if (i * kRows >= end) break;
-      if ((i + 1) * kRows <= first) continue;
-      buffer = consumer.buffers(consumer.warp) + (consumer.stores++ & (buffers - 1)) * kPatchBytes;
-      if (buffers == 1) wait_for_store_sources<0>();
-      buffers == 2 ? wait_for_store_sources<1>() : wait_for_store_sources<3>();
+    for (int i = 0; i < Boxes; ++i) {
+      if (i > 0 && i * kRows >= end) break;
+      buffer = first_buffer + (consumer.stores++ & (buffers - 1)) * kPatchBytes;
+      wait_for_store_sources<0, 1, 3>(buffers - 1);
       __syncwarp();
-      if constexpr (std::is_same_v<T, float>) {
-        stage_patch(shared_floats(buffer), sums + i * kSums, c.alpha);
-      } else {
-        stage_narrow_patch<T>(buffer, sums + i * kSums, c.alpha);
-      }
+#pragma unroll
+      for (int j = 0; j < 4; ++j) stage(buffer + (own ^ j * kLineBytes / 4), 4 * i + j);
       fence_async_proxy();
       __syncwarp();
-      if (elect_one()) {
-        i* kRows < boxes_end ? tma_store(map, row + i * kRows, col, layer, buffer, streams)
-                             : skip_tma_store();
-      }
+      tma_store_if(i * kRows < boxes_end && (i + 1) * kRows > first, map, row + i * kRows, col,
+                   layer, buffer, streams);
     }
     if (boxes_end < end) copy_short_lines<T>(buffer, boxes_end);
   }
 
- private:
   /// The staged rows from `start` to the tile's end, in 16-byte packets.
   template <class T>
   __device__ void copy_short_lines(uint32_t buffer, int start) const {

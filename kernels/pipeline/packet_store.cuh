@@ -62,7 +62,7 @@ __device__ void store_packets(Consumer& consumer, const Lines<T>& target,
     const uint32_t lines = consumer.buffers(4 * consumer.group()) +
                            (consumer.stores++ & (slots - 1)) * 2 * SharedLayout::kBufferBytes;
     Gated ? stage_gated_lines<T>(lines, sums + row / 2, scale)
-          : stage_lines<T, kRows>(lines, sums + row / 2, LineFinish<>{scale});
+          : stage_lines<kRows>(lines, words_of<T>(sums, LineFinish<>{scale}), row / 4);
     consumer.group_barrier().sync();
     const uint32_t own =
         lines + (Gated ? short_line_offset(line, packet) : swizzled_offset(line, packet));

@@ -17,7 +17,9 @@
 //     Epilogue     `prefetch()`; `place_of(consumer, tiling, tile)` says where the sums will go,
 //                  and `store(consumer, tiling, place, sums)` puts them there
 
+#include "kernels/pipeline/held_rows.cuh"
 #include "kernels/pipeline/schedulers.cuh"
+#include "kernels/pipeline/sum_steps.cuh"
 
 namespace tcbench::pipeline {
 
@@ -30,6 +32,46 @@ struct Parts {
   Arithmetic arithmetic;
   Epilogue epilogue;
 };
+
+template <class AllParts>
+__device__ __forceinline__ void consume(const AllParts& parts, Consumer& consumer) {
+  const auto& scheduler = parts.scheduler;
+  scheduler.for_each_tile(consumer.ring, [&](const auto& tile) TCBENCH_INLINE {
+    const auto place = parts.epilogue.place_of(consumer, scheduler.tiling, tile);
+    float sums[decltype(parts.arithmetic)::kMostRows / 2];
+    parts.arithmetic.sum(consumer, tile.work, sums);
+    if (scheduler.gather(tile.work, consumer.warp, sums))
+      parts.epilogue.store(consumer, scheduler.tiling, place, sums);
+  });
+}
+
+/// For an arithmetic with `kHoldsRows`: see held_rows.cuh. It has `add(consumer, work, done, steps,
+/// sums)`, and the epilogue `store_held`.
+template <class AllParts>
+__device__ __forceinline__ void consume_holding_rows(const AllParts& parts, Consumer& consumer) {
+  const auto& scheduler = parts.scheduler;
+  HeldRows held{};
+  const auto store_held = [&]() TCBENCH_INLINE {
+    if (held.strip.end > 0) parts.epilogue.store_held(consumer, held);
+    held.strip.end = 0;
+  };
+  scheduler.for_each_tile(consumer.ring, [&](const auto& tile) TCBENCH_INLINE {
+    const auto place = parts.epilogue.place_of(consumer, scheduler.tiling, tile);
+    float sums[kMostTileRows / 2];
+    clear(sums);
+    // A loop, so that the main loops are not there twice.
+#pragma unroll 1
+    for (int done = 0, steps = held.pause_for(consumer, tile.work.steps);;) {
+      if (steps > 0) parts.arithmetic.add(consumer, tile.work, done, steps, sums);
+      if ((done += steps) == tile.work.steps) break;
+      store_held();
+      steps = tile.work.steps - done;
+    }
+    if (scheduler.gather(tile.work, consumer.warp, sums))
+      parts.epilogue.store(consumer, scheduler.tiling, place, sums, held);
+  });
+  store_held();
+}
 
 template <class Scheduler, class Loader, class Arithmetic, class Epilogue>
 __global__ void __launch_bounds__((1 + Arithmetic::kMostCols / kConsumerCols) * kWarpgroupSize,
@@ -63,13 +105,11 @@ __global__ void __launch_bounds__((1 + Arithmetic::kMostCols / kConsumerCols) * 
     // Consumers touch global memory only after a load has arrived, so the producer's wait for the
     // previous kernel covers them too.
     Consumer consumer{parts.layout, ring, warp - 4};
-    scheduler.for_each_tile(ring, [&](const auto& tile) TCBENCH_INLINE {
-      const auto place = parts.epilogue.place_of(consumer, scheduler.tiling, tile);
-      float sums[Arithmetic::kMostRows / 2];
-      parts.arithmetic.sum(consumer, tile.work, sums);
-      if (scheduler.gather(tile.work, consumer.warp, sums))
-        parts.epilogue.store(consumer, scheduler.tiling, place, sums);
-    });
+    if constexpr (requires { requires Arithmetic::kHoldsRows; }) {
+      consume_holding_rows(parts, consumer);
+    } else {
+      consume(parts, consumer);
+    }
     wait_for_store_sources<0>();  // Before the block exits and its shared memory goes.
   }
 }

@@ -17,10 +17,11 @@ struct Stagger {
 
   Stagger() = default;
   /// Each step that the second waits for must fit the ring beside the one that it still holds.
-  __device__ Stagger(const Consumer& consumer, int steps) : leads(consumer.warp < 4) {
+  /// Of the tile's steps, the first `done` are not counted.
+  __device__ Stagger(const Consumer& consumer, int steps, int done = 0) : leads(consumer.warp < 4) {
     const int stages = consumer.layout.stages;
     if (blockDim.x == 3 * kWarpgroupSize && stages > kLag && steps > 2 * stages)
-      step = leads ? steps - 1 : steps - kLag;
+      step = (leads ? steps - 1 : steps - kLag) - done;
   }
 
   __device__ void before(int current) const {
@@ -60,18 +61,29 @@ __device__ __forceinline__ void find_rows(int rows, float (&sums)[Count], MainLo
   }
 }
 
-/// Zeroes the sums, and calls `main_loop` with as many as a tile of `rows` needs, where `rows` is
-/// one of Least, Least + Step ... Most. The width is part of the instruction, but the loop around
-/// it is so short that one kernel holds them all.
-template <int Least, int Most, int Step, int Count, class MainLoop>
-__device__ __forceinline__ void with_rows(int rows, float (&sums)[Count], MainLoop main_loop) {
-  static_assert(Least <= Most && (Most - Least) % Step == 0 && Most <= 2 * Count);
+template <int Count>
+__device__ __forceinline__ void clear(float (&sums)[Count]) {
 #pragma unroll
   for (float& sum : sums) sum = 0;
-  pin_registers(
-      sums);  // Or the assembler defines them among the products, which it then serialises.
+}
+
+/// Calls `main_loop` with as many of the sums as a tile of `rows` needs, where `rows` is one of
+/// Least, Least + Step ... Most. The width is part of the instruction, but the loop around it is so
+/// short that one kernel holds them all.
+template <int Least, int Most, int Step, int Count, class MainLoop>
+__device__ __forceinline__ void add_with_rows(int rows, float (&sums)[Count], MainLoop main_loop) {
+  static_assert(Least <= Most && (Most - Least) % Step == 0 && Most <= 2 * Count);
+  // Or the assembler defines them among the products, which it then serialises.
+  pin_registers(sums);
   find_rows<Least, Most, Step>(rows, sums, main_loop);
   pin_registers(sums);
+}
+
+/// The same from zeros.
+template <int Least, int Most, int Step, int Count, class MainLoop>
+__device__ __forceinline__ void with_rows(int rows, float (&sums)[Count], MainLoop main_loop) {
+  clear(sums);
+  add_with_rows<Least, Most, Step>(rows, sums, main_loop);
 }
 
 }  // namespace tcbench::pipeline

@@ -14,6 +14,7 @@ inline constexpr int kPanelLines = 64, kPanelBytes = kPanelLines * kLineBytes;
 
 inline constexpr int kTileRowsStep = 8, kMostTileRows = 256;
 inline constexpr int kConsumerCols = 64, kWarpCols = 16, kWideTileCols = 3 * kConsumerCols;
+inline constexpr int kLeastStepsToPause = 10;  ///< In a tile: see held_rows.cuh.
 
 /// How the sums of blocks that share a tile's K come together. Each way keeps a fixed order.
 enum class Summing {

@@ -98,32 +98,45 @@ __device__ inline void tma_load_windows(uint32_t target, const CUtensorMap& map,
 #undef TCBENCH_IM2COL
 }
 
-/// Starts a store as a group of its own. If it `streams`, the output is first to leave L2, which
-/// keeps the inputs there.
-__device__ inline void tma_store(const CUtensorMap& map, int x, int y, int z, uint32_t source,
-                                 bool streams = true) {
-#define TCBENCH_STORE(QUALIFIER, POLICY)                                                       \
-  asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group" QUALIFIER               \
-               " [%0, {%1, %2, %3}], [%4]" POLICY "; cp.async.bulk.commit_group;" ::"l"(&map), \
-               "r"(x), "r"(y), "r"(z), "r"(source), "l"(evict_first())                         \
-               : "memory")
-  if (streams) {
-    TCBENCH_STORE(".L2::cache_hint", ", %5");
-  } else {
-    TCBENCH_STORE("", "");
-  }
-#undef TCBENCH_STORE
+/// Starts a store as a group of its own. The output is first to leave L2, which keeps the inputs
+/// there.
+__device__ inline void tma_store(const CUtensorMap& map, int x, int y, int z, uint32_t source) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint"
+      " [%0, {%1, %2, %3}], [%4], %5; cp.async.bulk.commit_group;" ::"l"(&map),
+      "r"(x), "r"(y), "r"(z), "r"(source), "l"(evict_first())
+      : "memory");
 }
 
-/// A group with no store, for a turn that `wait_for_store_sources` must count all the same.
-__device__ inline void skip_tma_store() {
-  asm volatile("cp.async.bulk.commit_group;" ::: "memory");
+/// The same by a whole warp, with no branch: a consumer has no other warp to hide one behind. A
+/// store that is not `wanted` is an empty group, and one that `streams` is first to leave L2.
+__device__ inline void tma_store_if(bool wanted, const CUtensorMap& map, int x, int y, int z,
+                                    uint32_t source, bool streams) {
+  uint64_t normal;
+  asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
+  asm volatile(
+      "{ .reg .pred p; elect.sync _|p, 0xFFFFFFFF; setp.ne.and.b32 p, %6, 0, p;"
+      "@p cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint"
+      " [%0, {%1, %2, %3}], [%4], %5; cp.async.bulk.commit_group; }" ::"l"(&map),
+      "r"(x), "r"(y), "r"(z), "r"(source), "l"(streams ? evict_first() : normal), "r"(int{wanted})
+      : "memory");
 }
 
 /// Waits until at most `Pending` of this thread's stores still need their shared memory.
 template <int Pending>
 __device__ void wait_for_store_sources() {
   asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(Pending) : "memory");
+}
+
+/// The same where `pending` is one of three, in rising order.
+template <int Least, int Middle, int Most>
+__device__ void wait_for_store_sources(int pending) {
+  asm volatile(
+      "{ .reg .pred p, q; setp.eq.b32 p, %0, %1; setp.eq.b32 q, %0, %2;"
+      "@p cp.async.bulk.wait_group.read %1; @q cp.async.bulk.wait_group.read %2;"
+      "cp.async.bulk.wait_group.read %3; }" ::"r"(pending),
+      "n"(Least), "n"(Middle), "n"(Most)
+      : "memory");
 }
 
 }  // namespace tcbench
