@@ -13,6 +13,11 @@ CUtensorMapDataType data_type(Element element) {
   return element == Element::e4m3 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : CU_TENSOR_MAP_DATA_TYPE_UINT16;
 }
 
+CUtensorMapSwizzle swizzle_for(int line_bytes) {
+  if (line_bytes == 128) return CU_TENSOR_MAP_SWIZZLE_128B;
+  return line_bytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B : CU_TENSOR_MAP_SWIZZLE_32B;
+}
+
 }  // namespace
 
 CUtensorMap make_tensor_map(const void* data, Element element, const std::vector<TensorAxis>& axes,
@@ -34,13 +39,13 @@ CUtensorMap make_tensor_map(const void* data, Element element, const std::vector
   const CUresult status =
       encode(&map, data_type(element), axes.size(), const_cast<void*>(data), sizes.data(),
              strides.data() + 1, box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-             swizzled ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_NONE, promotion,
-             CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+             swizzled ? swizzle_for(axes[0].box * size_of(element)) : CU_TENSOR_MAP_SWIZZLE_NONE,
+             promotion, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   check(status, "cuTensorMapEncodeTiled");
   return map;
 }
 
-CUtensorMap make_window_map(const void* images, const Conv& problem, int pixels) {
+CUtensorMap make_window_map(const void* images, const Conv& problem, int pixels, int channels) {
   auto* const encode = TCBENCH_DRIVER(cuTensorMapEncodeIm2col);
   const auto wide = [](int64_t value) { return static_cast<cuuint64_t>(value); };
   const auto narrow = [](int64_t value) { return static_cast<int>(value); };
@@ -56,8 +61,8 @@ CUtensorMap make_window_map(const void* images, const Conv& problem, int pixels)
   CUtensorMap map{};
   const CUresult status =
       encode(&map, CU_TENSOR_MAP_DATA_TYPE_UINT16, sizes.size(), const_cast<void*>(images),
-             sizes.data(), strides.data(), first.data(), last.data(), 64, pixels, steps.data(),
-             CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+             sizes.data(), strides.data(), first.data(), last.data(), channels, pixels,
+             steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_for(2 * channels),
              CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   check(status, "cuTensorMapEncodeIm2col");
   return map;

@@ -12,8 +12,7 @@ void add_implicit(const Conv& layer, const std::optional<Merging>& merging,
   if (!is_f32 && implicit_mma_refusal(layer, device)) return;
   for (const Packing& packing : packings_of(layer)) {
     const bool has_wgmma = device.is_hopper() && tma_can_gather(packing.read);
-    // wgmma takes 64 channels at a time, however few there are.
-    if (!is_f32 && (!has_wgmma || !merging || packing.read.c <= 16))
+    if (!is_f32 && (!has_wgmma || !merging))
       ways.push_back({Path::implicit_mma, merging, packing.folding});
     if (!has_wgmma || (is_f32 && needs_32_bit_geometry(packing.read))) continue;
     if (!is_f32 && fits_halo(packing, device))

@@ -31,6 +31,13 @@ bool tma_can_gather(const Conv& read) {
          std::max(read.stride_h, read.stride_w) <= 8;
 }
 
+ChannelSteps::ChannelSteps(const Conv& read) : by_width(read.s) {
+  const int64_t left_over = read.c % pipeline::kStepDepth;
+  tail_depth = left_over <= 32 ? static_cast<int>(round_up(left_over, 16)) : 0;
+  blocks = static_cast<int>((read.c + 31) / pipeline::kStepDepth);
+  whole = static_cast<int>(blocks * read.r * read.s);
+}
+
 Schedule cluster_schedule(const Packing& packing, const Tiling& tiling) {
   const Conv &problem = packing.problem, &read = packing.read;
   return {ceil_div(problem.pixels(), tiling.rows),
@@ -56,7 +63,10 @@ std::vector<Tiling> candidate_tilings(const Packing& packing, const DeviceInfo& 
   const Conv& problem = packing.problem;
   std::vector<Tiling> tilings;
   for (const int rows : {64, 128, 192, 256}) {
-    for (const int cols : {64, 128}) {
+    for (const int cols : {64, 128, pipeline::kWideTileCols}) {
+      if (cols == pipeline::kWideTileCols &&
+          (problem.types == Types::f32 || rows > kMostWideRows || rows < 128))
+        continue;
       if (problem.types == Types::f32 && rows > gemm_kernels::tile_range(Types::f32).most) continue;
       if (rows - 64 >= problem.pixels() || cols - 64 >= problem.k) continue;
       // Blocks may share their windows. Sharing the filters only made them wait for each other.
@@ -87,8 +97,16 @@ TileTimes tile_times(const Packing& packing, const DeviceInfo& device, const Til
   const double loads = 0.03 + 3.3e-4 * (tiling.rows + tiling.cols) + 8e-6 * blocks * from_l2;
   const double products =
       1.32e-5 * tile * (problem.types == Types::f32 ? kPieceProducts / kPieces : 1);
-  return {schedule.steps_per_split * std::hypot(products, loads),
-          schedule.steps_per_split * products,
+  const Conv& read = packing.read;
+  const ChannelSteps steps(read);
+  const double taps =
+      static_cast<double>(read.r * read.s) / schedule.steps * schedule.steps_per_split;
+  const double tail = steps.tail_depth / 64.;
+  const double filling =
+      read.c % (tail > 0 ? 16 : 64) == 0 ? 0 : (tail > 0 ? 5e-4 : 1.3e-3) * tiling.rows;
+  return {taps * (steps.blocks * std::hypot(products, loads) + filling +
+                  (tail > 0 ? std::hypot(tail * products, (0.4 + 0.6 * tail) * loads) : 0)),
+          taps * (steps.blocks + tail) * products,
           0.3 + tile * (tma_can_store(problem) && schedule.splits == 1 ? 4e-5 : 1e-4)};
 }
 

@@ -26,7 +26,25 @@ bool tma_can_store(const Conv& problem);
 /// Whether a packed layer is within the limits of TMA's im2col mode.
 bool tma_can_gather(const Conv& read);
 
-/// In units of a cluster's tiles. A step is 64 channels of one tap.
+/// With three consumers, which have fewer registers each.
+inline constexpr int kMostWideRows = 192;
+
+/// A whole step is 64 channels of one tap. TMA is slow to fill a step up with zeros, so up to 32
+/// channels that are left over go in short steps, a tail for each tap, after all the whole ones.
+struct ChannelSteps {
+  int tail_depth;     ///< 16 or 32, or 0 for no tails.
+  int blocks, whole;  ///< The whole steps of a tap, and of all.
+  Divisor by_width;
+
+  explicit ChannelSteps(const Conv& read);
+
+  TCBENCH_HOST_DEVICE int whole_in(const pipeline::Stretch& work) const {
+    const int left = whole - work.first_step;
+    return left < 0 ? 0 : left < work.steps ? left : work.steps;
+  }
+};
+
+/// In units of a cluster's tiles.
 pipeline::Schedule cluster_schedule(const Packing& packing, const pipeline::Tiling& tiling);
 
 pipeline::SharedLayout shared_layout(const DeviceInfo& device, const pipeline::Tiling& tiling);

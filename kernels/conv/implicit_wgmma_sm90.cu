@@ -16,14 +16,29 @@ namespace {
 
 using namespace pipeline;
 
+/// Of the windows and of the filters, for steps of one depth.
+struct StepMaps {
+  CUtensorMap windows{}, filters{};
+
+  StepMaps(const Tensors& tensors, const Conv& read, const Tiling& tiling, int depth) {
+    if (depth == 0) return;
+    windows = make_window_map(tensors.images, read, tiling.rows / tiling.cluster_n, depth);
+    filters = make_tensor_map(tensors.filters, Element::f16,
+                              {{read.depth(), 1, depth}, {read.k, read.depth(), tiling.cols}});
+  }
+};
+
 struct WindowLoader {
-  PixelOrder steps;  ///< As a filter's taps, with blocks of 64 channels for channels.
+  ChannelSteps steps;
+  PixelOrder order;  ///< Of the whole steps: as a filter's taps, with blocks of 64 for channels.
   Geometry shape;
-  CUtensorMap window_map, filter_map;
+  StepMaps whole, tail;
 
   __device__ void prefetch(int warp) const {
-    if (warp == 2) prefetch_tensor_map(window_map);
-    if (warp == 3) prefetch_tensor_map(filter_map);
+    if (warp == 2 && steps.whole > 0) prefetch_tensor_map(whole.windows);
+    if (warp == 3 && steps.whole > 0) prefetch_tensor_map(whole.filters);
+    if (warp == 4 && steps.tail_depth > 0) prefetch_tensor_map(tail.windows);
+    if (warp == 5 && steps.tail_depth > 0) prefetch_tensor_map(tail.filters);
   }
 
   template <class Arithmetic>
@@ -34,22 +49,35 @@ struct WindowLoader {
     const int skipped = sharers > 1 ? blockIdx.x * scheduler.tiling.rows / 2 : 0;
     scheduler.for_each_tile(ring, [&](const Tile& tile) {
       const Pixel at = shape.order[min(tile.row + skipped, shape.pixels - 1)];
-      auto [block, r, s] = steps[tile.work.first_step];
+      auto [block, r, s] = order[tile.work.first_step];
       ImagePoint corner{block * kStepDepth, shape.left(at.q), shape.top(at.p), at.n};
-      wait_for_previous_kernel(this, corner.c | corner.x | corner.y);
-#pragma unroll 1
-      for (int step = 0; step < tile.work.steps; ++step) {
+      const auto load = [&](const StepMaps& maps, int line_bytes) {
         const Barrier full = ring.full(ring.stage);
         const uint32_t tiles = ring.tiles(ring.stage);
         ring.empty(ring.stage).wait(ring.parity ^ 1);
-        full.arrive_expecting(ring.stage_bytes());
-        tma_load_windows(tiles + (layout.b_lines + skipped) * kLineBytes, window_map, corner, r, s,
-                         full, sharers);
+        full.arrive_expecting((layout.a_lines + layout.b_lines) * line_bytes);
+        tma_load_windows(tiles + layout.b_lines * kLineBytes + skipped * line_bytes, maps.windows,
+                         corner, r, s, full, sharers);
         // Past the last channel this reads the next tap's weights, which meet zeros.
-        tma_load(tiles, filter_map, (r * shape.s + s) * shape.c + corner.c, tile.col, full);
+        tma_load(tiles, maps.filters, (r * shape.s + s) * shape.c + corner.c, tile.col, full);
         ring.advance();
-        if ((corner.c += kStepDepth) < shape.c) continue;
+      };
+      const int whole_steps = steps.whole_in(tile.work), end = steps.blocks * kStepDepth;
+      wait_for_previous_kernel(this, corner.c | corner.x | corner.y);
+#pragma unroll 1
+      for (int step = 0; step < whole_steps; ++step) {
+        load(whole, kLineBytes);
+        if ((corner.c += kStepDepth) < end) continue;
         corner.c = 0;
+        if (++s == shape.s) s = 0, ++r;
+      }
+      if (whole_steps == tile.work.steps) return;
+      corner.c = end;
+      const int tap = tile.work.first_step + whole_steps - steps.whole;
+      r = steps.by_width.divide(tap), s = tap - r * shape.s;
+#pragma unroll 1
+      for (int step = whole_steps; step < tile.work.steps; ++step) {
+        load(tail, 2 * steps.tail_depth);
         if (++s == shape.s) s = 0, ++r;
       }
     });
@@ -57,17 +85,51 @@ struct WindowLoader {
   }
 };
 
+/// As StepProduct, for a tail of so many channels. The lines are as short, and lie as closely.
+template <class T, int Depth>
+struct TailProduct {
+  int group;
+
+  template <int Count>
+  __device__ void operator()(float (&sums)[Count], uint32_t a_tile, uint32_t b_tile, bool) const {
+    const uint64_t a = short_line_descriptor<2 * Depth>(a_tile),
+                   b = short_line_descriptor<2 * Depth>(b_tile - group * kPanelLines *
+                                                                     (kLineBytes - 2 * Depth));
+    wgmma_fence();
+#pragma unroll
+    for (int i = 0; i < Depth / 16; ++i) wgmma<T, true, true>(sums, b + 2 * i, a + 2 * i, true);
+    wgmma_commit();
+  }
+};
+
+template <int MostRows, int MostCols>
 struct SixteenBits {
-  static constexpr int kMostRows = kMostTileRows, kMostCols = 128, kRegisters = kMostRows / 2;
+  static constexpr int kMostRows = MostRows, kMostCols = MostCols, kRegisters = kMostRows / 2;
+  static constexpr bool kHoldsRows = MostRows == kMostTileRows;
+  static_assert(!kHoldsRows || kMostCols < kWideTileCols,
+                "three consumers have no spare registers");
   int pixels;
   Element element;
+  ChannelSteps steps;
 
   __device__ __forceinline__ void sum(Consumer& consumer, const Stretch& work,
                                       float (&sums)[kRegisters]) const {
-    with_rows<64, kMostRows, 64>(pixels, sums, [&](auto& own) TCBENCH_INLINE {
-      element == Element::f16
-          ? sum_steps(consumer, work.steps, StepProduct<half, true, true>{}, own)
-          : sum_steps(consumer, work.steps, StepProduct<bfloat16, true, true>{}, own);
+    clear(sums);
+    add(consumer, work, 0, work.steps, sums);
+  }
+
+  __device__ __forceinline__ void add(Consumer& consumer, const Stretch& work, int done, int count,
+                                      float (&sums)[kRegisters]) const {
+    const int whole = steps.whole_in({0, 0, work.first_step + done, count}), tails = count - whole;
+    add_with_rows<64, kMostRows, 64>(pixels, sums, [&](auto& own) TCBENCH_INLINE {
+      const auto sum_as = [&]<class T>(T) TCBENCH_INLINE {
+        if (whole > 0) sum_steps(consumer, whole, StepProduct<T, true, true>{}, own);
+        if (tails == 0) return;
+        steps.tail_depth == 32
+            ? sum_steps(consumer, tails, TailProduct<T, 32>{consumer.group()}, own)
+            : sum_steps(consumer, tails, TailProduct<T, 16>{consumer.group()}, own);
+      };
+      element == Element::f16 ? sum_as(half{}) : sum_as(bfloat16{});
     });
   }
 };
@@ -131,16 +193,16 @@ Plan plan_implicit_wgmma(const Packing& packing, const DeviceInfo& device, const
                          Start start) {
   const Conv problem = packing.problem, read = packing.read;
   const Geometry shape = packing.geometry();
+  const ChannelSteps steps(read);
   const EqualShares scheduler{tiling, cluster_schedule(packing, tiling)};
   const SharedLayout layout = shared_layout(device, tiling);
   const int clusters = launched_clusters(scheduler.schedule.count(), device, tiling);
   const bool store_by_tma = tma_can_store(problem) && scheduler.schedule.splits == 1;
   const auto convolve = [=](const Tensors& tensors, bool dependent, cudaStream_t stream) {
     const WindowLoader loader{
-        PixelOrder(Layout::chwn, ceil_div(read.c, kStepDepth), read.r, read.s), shape,
-        make_window_map(tensors.images, read, tiling.rows / tiling.cluster_n),
-        make_tensor_map(tensors.filters, Element::f16,
-                        {{read.depth(), 1, kStepDepth}, {read.k, read.depth(), tiling.cols}})};
+        steps, PixelOrder(Layout::chwn, std::max(steps.blocks, 1), read.r, read.s), shape,
+        StepMaps(tensors, read, tiling, steps.blocks > 0 ? kStepDepth : 0),
+        StepMaps(tensors, read, tiling, steps.tail_depth)};
     const ImageEpilogue epilogue{
         shape, tensors.out, store_by_tma,
         store_by_tma
@@ -154,8 +216,11 @@ Plan plan_implicit_wgmma(const Packing& packing, const DeviceInfo& device, const
               layout, scheduler, loader, arithmetic, epilogue},
           clusters, dependent, stream);
     };
+    const Element element = read.images().element;
+    if (tiling.cols == kWideTileCols)
+      return launch_with(SixteenBits<kMostWideRows, kWideTileCols>{tiling.rows, element, steps});
     if (problem.types != Types::f32)
-      return launch_with(SixteenBits{tiling.rows, read.images().element});
+      return launch_with(SixteenBits<kMostTileRows, 128>{tiling.rows, element, steps});
     tiling.rows == 64 ? launch_with(ThreePieces<64>{}) : launch_with(ThreePieces<128>{});
   };
   return plan_staged(problem, device, {packing, scheduler.schedule.splits, start}, convolve);

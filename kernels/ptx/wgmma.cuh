@@ -21,6 +21,14 @@ __device__ inline uint64_t wgmma_descriptor(uint32_t shared_address, uint32_t pa
          (kGroupBytes >> 4) << 32 | kSwizzle128 << 62;
 }
 
+/// The same for lines of 64 or 32 bytes that run along K, with the swizzle of their length.
+template <int LineBytes>
+__device__ uint64_t short_line_descriptor(uint32_t shared_address) {
+  constexpr uint64_t kGroupBytes = 8 * LineBytes, kSwizzle = LineBytes == 64 ? 2 : 3;
+  return (shared_address & 0x3FFFF) >> 4 | uint64_t{1} << 16 | (kGroupBytes >> 4) << 32 |
+         kSwizzle << 62;
+}
+
 /// Orders earlier accesses to the accumulators before the products that follow.
 __device__ inline void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 
