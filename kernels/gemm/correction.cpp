@@ -25,13 +25,6 @@ constexpr FittedCard kCards[] = {
 #include "cards.inc"
 };
 
-/// The fit leaves no weight on a trait that was 0 in all its measurements.
-bool has_seen_batches(const FittedCard& card) {
-  constexpr int kBatchTrait = kTraitCount - 3;
-  return std::ranges::any_of(card.correction.first.weights[kBatchTrait],
-                             [](float weight) { return weight != 0; });
-}
-
 /// Close to log2(value) / 4, and much quicker: a float's bits are its logarithm, piecewise linear.
 float order(float value) {
   return static_cast<float>(std::bit_cast<int32_t>(value) - std::bit_cast<int32_t>(1.F)) * 0x1p-25F;
@@ -124,13 +117,11 @@ float Correction::operator()(const Traits& traits) const { return evaluate(*this
 
 std::string_view default_card() { return kCards[0].name; }
 
-const Correction& correction_for(const DeviceInfo& device, bool is_batch) {
-  const auto suits = [&](const FittedCard& card) { return !is_batch || has_seen_batches(card); };
+const Correction& correction_for(const DeviceInfo& device) {
   for (const FittedCard& card : kCards) {
-    if (card.name == device.name && suits(card)) return card.correction;
+    if (card.name == device.name) return card.correction;
   }
-  const auto* const first = std::ranges::find_if(kCards, suits);
-  return first == std::end(kCards) ? kCards[0].correction : first->correction;
+  return kCards[0].correction;
 }
 
 }  // namespace tcbench::gemm_kernels

@@ -46,8 +46,7 @@ struct Correction {
 };
 
 /// The one in kernels/gemm/cards that was fitted on this model of card, or else the H100's.
-/// For a batch, only those count that were fitted with batches.
-const Correction& correction_for(const DeviceInfo& device, bool is_batch = false);
+const Correction& correction_for(const DeviceInfo& device);
 
 /// The H100's name.
 std::string_view default_card();

@@ -45,7 +45,7 @@ std::vector<Ranked> ranked_choices(const Matmul& problem, const DeviceInfo& devi
            {choice, estimator(choice).total * (choice.path == Path::wgmma ? 1 : kDoubt)});
 
   const Correction& correction =
-      search.correction != nullptr ? *search.correction : correction_for(device, problem.batch > 1);
+      search.correction != nullptr ? *search.correction : correction_for(device);
   for (const Ranked& entry : shortlist) {
     const Estimate estimate = estimator(entry.choice);
     const float factor = std::exp2(correction(traits_of(estimator, entry.choice, estimate)));
