@@ -25,21 +25,21 @@ std::string choice_for(const std::string& shape, const DeviceInfo& device = kHop
 
 TEST(ConvChoice, FollowsTheChannelsTheFilterAndTheCard) {
   EXPECT_EQ(choice_for("f32/nchw/900x1x64x64x4x5x5"), "simt_few_channels");
-  EXPECT_EQ(choice_for("f32/nchw/900x8x64x64x32x7x7"), "mma_few_channels");
-  EXPECT_EQ(choice_for("f32/nchw/900x8x64x64x32x7x7", kAmpere), "simt_few_channels");
+  EXPECT_EQ(choice_for("f32/nchw/900x4x36x36x16x7x7"), "mma_few_channels");
+  EXPECT_EQ(choice_for("f32/nchw/900x4x36x36x16x7x7", kAmpere), "simt_few_channels");
   EXPECT_EQ(choice_for("f32/chwn/50x96x31x31x96x3x3", kAmpere), "winograd");
   EXPECT_EQ(choice_for("f32/nchw/100x128x30x30x128x3x3"), "implicit_wgmma");
   EXPECT_EQ(choice_for("f32/chwn/100x128x30x30x128x3x3"), "winograd");
   EXPECT_EQ(choice_for("f32/nchw/100x32x40x40x64x3x3"), "winograd");
   EXPECT_EQ(choice_for("f32/nchw/100x512x14x14x512x1x1"), "implicit_wgmma");
-  EXPECT_EQ(choice_for("f32/nchw/100x512x14x14x40x1x1"), "pointwise_gemm");
+  EXPECT_EQ(choice_for("f32/nchw/100x512x14x14x40x1x1"), "halo_mma");
   EXPECT_EQ(choice_for("f16/nchw/100x512x20x20x512x1x1"), "pointwise_gemm");
   EXPECT_EQ(choice_for("f16/nhwc/100x100x20x20x512x1x1"), "pointwise_gemm");
-  EXPECT_EQ(choice_for("f16/nhwc/100x512x20x20x512x1x1"), "implicit_wgmma");
+  EXPECT_EQ(choice_for("f16/nhwc/100x512x20x20x512x1x1/stride:2"), "implicit_wgmma");
   EXPECT_EQ(choice_for("f32/nchw/1x512x7x7x512x3x3", kAmpere), "fused_f32");
   EXPECT_EQ(choice_for("f32_as_f16/nchw/900x3x64x64x8x3x3"), "mma_few_channels");
   EXPECT_EQ(choice_for("f16/nhwc/64x3x224x224x64x7x7/stride:2"), "halo_wgmma");
-  EXPECT_EQ(choice_for("f16/nchw/64x12x224x224x64x3x1"), "implicit_mma");
+  EXPECT_EQ(choice_for("f16/nchw/64x12x224x224x64x3x1"), "halo_mma");
   EXPECT_EQ(choice_for("bf16/nhwc/64x64x80x80x64x3x3"), "halo_wgmma");
   EXPECT_EQ(choice_for("bf16/nchw/64x192x20x20x192x3x3"), "implicit_wgmma");
   EXPECT_EQ(choice_for("bf16/nchw/64x192x20x20x192x3x3", kAmpere), "implicit_mma");

@@ -47,13 +47,16 @@ def test_a_sustained_load_has_watts_and_joules(bench):
     assert row["baseline_joules"] > 0
 
 
-def test_the_tuner_measures_what_it_can_then_judge():
+@pytest.mark.parametrize("kind", ["", "-conv"], ids=["gemm", "conv"])
+def test_the_tuner_measures_what_it_can_then_judge(kind):
     measured = subprocess.run(
-        [BUILD / "tuner", "measure", "1", "1"], capture_output=True, check=False
+        [BUILD / "tuner", f"measure{kind}", "1", "1"], capture_output=True, check=False
     )
     if b"needs sm_90" in measured.stderr:
         pytest.skip("needs sm_90")
-    assert b"all: " in subprocess.check_output([BUILD / "tuner", "judge"], input=measured.stdout)
+    assert b"all: " in subprocess.check_output(
+        [BUILD / "tuner", f"judge{kind}"], input=measured.stdout
+    )
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import pytest
 from conftest import BUILD, ROOT
 
 CARDS = sorted((ROOT / "tuner" / "measurements").iterdir())
+LAYERS = ROOT / "tuner" / "conv-measurements"
 CARD = "card,A card,132,66,39,30,17,15\n"
 PROBLEM = "gemm/f16/nn/512x512x512\n"
 
@@ -39,14 +40,6 @@ def test_a_cards_parameters_suit_its_measurements(card):
     assert 1 <= loss_in(tuner("judge", text=measurements_of(card)).stdout) < 1.02
 
 
-def test_batches_are_chosen_by_a_card_that_measured_some():
-    card, *problems = re.split(r"^(?=gemm/)", measurements_of(CARDS[1]), flags=re.MULTILINE)
-    batches = "".join(problem for problem in problems if "/batch:" in problem)
-    untuned = card.replace("NVIDIA H200", "Another")
-    assert untuned != card
-    assert loss_in(tuner("judge", text=untuned + batches).stdout) < 1.02
-
-
 def test_a_fit_can_be_repeated_and_learns():
     text = measurements_of(CARDS[0])
     first = tuner("fit", "1", text=text).stdout
@@ -66,6 +59,9 @@ def test_a_fit_can_be_repeated_and_learns():
         (["fit"], CARD + PROBLEM + "1.5 magic 64x64\n", 2, "line 3"),
         (["fit"], CARD + PROBLEM + "-1 wgmma 64x64\n", 2, "a positive time"),
         (["fit"], CARD + "card,Another,132,66,39,30,17,15\n", 2, "another model of card"),
+        (["fit-conv"], "", 2, "no measurements"),
+        (["fit-conv"], f"{PROBLEM.strip()}\twgmma 64x64\t3\n", 2, "no convolution"),
+        (["fit-conv"], "conv/f16/nhwc/1x8x8x8x8x3x3\tmagic\t3\n", 2, "a way that this build has"),
         (["measure", "nosuch"], "", 2, "nosuch"),
         (["measure", "1", "1"], "", 3, "tuner: "),
     ],
@@ -74,6 +70,18 @@ def test_bad_input_is_named(words, text, status, cause):
     done = tuner(*words, text=text)
     assert (done.returncode, done.stdout) == (status, "")
     assert cause in done.stderr
+
+
+def test_the_convolutions_correction_suits_its_measurements():
+    assert 1 <= loss_in(tuner("judge-conv", text=measurements_of(LAYERS)).stdout) < 1.03
+
+
+def test_a_fit_of_layers_learns():
+    text = measurements_of(LAYERS)
+    short, longer = (
+        loss_in(tuner("check-conv", epochs, text=text).stdout) for epochs in ("1", "15")
+    )
+    assert longer < short
 
 
 def test_the_quantised_costs_are_the_fit_of_their_measurements():

@@ -56,10 +56,15 @@ Estimate of_winograd(const Conv& problem, const DeviceInfo& device) {
 Estimate of_simt_few_channels(const Conv& problem, const DeviceInfo& device) {
   const int64_t columns = problem.n * ceil_div(problem.p(), 10) * problem.q();
   Estimate result{.steps = real(problem.c * problem.s), .pixels = 256, .filters = 4};
-  const double step = kPerCycle * (30 + 50 * real(std::max<int64_t>(problem.r | 1, 3)));
-  result.convolving =
-      sharing_sms(ceil_div(columns, 128) * ceil_div(problem.k, 4), 4, 2.5 + 0.3 * result.steps,
-                  0.3 + result.steps * step, device, result);
+  const double step = kPerCycle * (6 + 45 * real(std::max<int64_t>(problem.r | 1, 3)));
+  // In nhwc, neighbouring threads write a pixel's filters apart.
+  if (problem.layout == Layout::nhwc && problem.k > 1) {
+    result.storing =
+        real(problem.outputs().count()) * (4.2e-6 + 1.9e-7 * std::min(real(problem.k), 32.));
+  }
+  result.convolving = result.storing + sharing_sms(ceil_div(columns, 128) * ceil_div(problem.k, 4),
+                                                   4, 1.8 + 0.36 * result.steps,
+                                                   1 + result.steps * step, device, result);
   return result;
 }
 
@@ -70,10 +75,18 @@ Estimate of_mma_few_channels(const Conv& problem, const DeviceInfo& device) {
   Estimate result{.steps = real(int64_t{tiling.steps} * tiling.height),
                   .pixels = tiling.rows * tiling.cols,
                   .filters = tiling.filters()};
-  const double products = (problem.types == Types::f32 ? kPieceProducts : 1) * result.steps *
-                          result.pixels / 8 / tiling.shifts * kCyclesPerMma * kPerCycle;
-  result.multiplying = products * real(ceil_div(count, device.sm_count));
-  result.convolving = sharing_sms(count, 3, 3 + products, 0.5 + products, device, result);
+  const bool has_pieces = problem.types == Types::f32;
+  const double tiles_each = std::max(real(count) / device.sm_count, 0.8);
+  const double products = (has_pieces ? kPieceProducts : 1) * result.steps * result.pixels / 8 /
+                          tiling.shifts * kCyclesPerMma * kPerCycle;
+  const double weights = 0.026 * (has_pieces ? kPieces : 1) * result.steps;
+  // A run costs its team of threads much the same at any length.
+  const double runs =
+      real(result.pixels * std::min<int64_t>(tiling.filters(), problem.k)) / tiling.runs.length;
+  result.blocks = real(count) / 3 / device.sm_count;
+  result.multiplying = tiles_each * 1.13 * products;
+  result.storing = tiles_each * 5.1e-4 * runs * (1 << tiling.runs.team_shift);
+  result.convolving = 3.3 + tiles_each * (0.55 + weights) + result.multiplying + result.storing;
   return result;
 }
 
@@ -90,7 +103,6 @@ Estimate of_implicit_mma(const Conv& read, const DeviceInfo& device) {
 
 Estimate of_implicit_wgmma(const Packing& packing, const DeviceInfo& device,
                            const pipeline::Tiling& tiling) {
-  const Conv& read = packing.read;
   const pipeline::Schedule schedule = cluster_schedule(packing, tiling);
   Estimate result{.blocks = 1. * schedule.count() / device.resident_clusters(tiling.cluster()),
                   .steps = real(schedule.steps_per_split),
@@ -99,13 +111,9 @@ Estimate of_implicit_wgmma(const Packing& packing, const DeviceInfo& device,
                   .splits = schedule.splits};
   const double waves = std::ceil(result.blocks);
   const TileTimes tile = tile_times(packing, device, tiling);
-  // TMA is slower on a step that it fills up with zeros.
-  const double short_steps =
-      read.c % pipeline::kStepDepth == 0 ? 0 : real(read.r * read.s) / schedule.splits;
   result.multiplying = waves * tile.multiplying;
   result.storing = waves * tile.storing;
-  result.convolving =
-      1.5 + waves * (tile.summing + tile.storing + short_steps * 1.3e-3 * tiling.rows);
+  result.convolving = 1.5 + waves * (tile.summing + tile.storing);
   return result;
 }
 
