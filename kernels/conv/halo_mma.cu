@@ -227,8 +227,16 @@ __device__ void store_staged(const Arguments& args, const float* staged, int fir
   }
 }
 
+/// Only Hopper's code for the widest tile of f32 fits the registers of two blocks.
+constexpr int least_blocks(int filters, [[maybe_unused]] int pieces) {
+#if __CUDA_ARCH__ != 900
+  if (filters == HaloTile::kMostFilters && pieces > 1) return 1;
+#endif
+  return HaloTile::blocks_per_sm(filters);
+}
+
 template <int Filters, int Pieces>
-__global__ void __launch_bounds__(kThreads, HaloTile::blocks_per_sm(Filters))
+__global__ void __launch_bounds__(kThreads, least_blocks(Filters, Pieces))
     halo_mma(const __grid_constant__ Arguments args) {
   extern __shared__ __align__(256) float shared[];
   const HaloStage& stage = args.stage;
