@@ -107,7 +107,8 @@ class FragmentReader {
     const uint32_t codes = stage + lane * kPacketBytes,
                    words = stage + Strips * kStripChunkBytes + lane / 4 * 8;
     if constexpr (kHasZeroPoints) {
-      if (layout_.shift == 2) return mend_sums(codes, words, tokens, sums);
+      if (Blocks <= kMostMendedBlocks && layout_.shift == 2)
+        return mend_sums(codes, words, tokens, sums);
     } else {
       uint32_t exponents = 0;
 #pragma unroll
@@ -126,6 +127,11 @@ class FragmentReader {
   static constexpr int kMostScaleBytes = (kHasZeroPoints ? 4 : 1) * kStripScaleBytes;
   /// With a packet's gap, eight lines meet every bank once.
   static constexpr int kTokenBytes = 2 * kChunkDepth + kPacketBytes;
+#if __CUDA_ARCH__ == 900
+  static constexpr int kMostMendedBlocks = 4;
+#else  // With more, `mend_sums` would spill.
+  static constexpr int kMostMendedBlocks = 2;
+#endif
 
   __device__ int tokens_offset(int strips, const Share& share) const {
     return weight_bytes(strips * (share.team - share.member));
