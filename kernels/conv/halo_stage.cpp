@@ -46,7 +46,7 @@ HaloTile shaped_tile(const Conv& layer, int pixels) {
   const Conv problem = flattened(layer);
   // A row that is cut wastes sectors at both ends.
   const int cut_cost = problem.layout == Layout::nchw ? 12 : 1;
-  HaloTile best;
+  HaloTile best{pixels, 1, 1, 1, 8, 1};
   double least = INFINITY;
   for (int64_t most_cols = 4; most_cols <= pixels && most_cols < problem.q() + 4; most_cols += 4) {
     const int64_t cols = std::min(most_cols, problem.q()),
