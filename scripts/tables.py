@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from published import conv, gate_study, matmul, overall, precision
+from published import conv, fused, gate_study, matmul, overall, precision
 from published.data import RESULTS, ROOT
 from tcbench.chart import Chart
 from tcbench.command import run_script, write_output
@@ -19,12 +19,19 @@ TABLE = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 TABLES: dict[str, Callable[[], str]] = {
     table.__name__: table
     for table in (
-        *(overall.models, overall.worst_losses, overall.headline, overall.ceilings),
+        *(
+            overall.models,
+            overall.other_suites,
+            overall.worst_losses,
+            overall.headline,
+            overall.ceilings,
+        ),
         gate_study.gate_study,
         *(matmul.gemv_ladder, matmul.gemm_ladder, matmul.gemm_specialists, matmul.random_gemms),
         *(matmul.model_groups, matmul.sustained_load, matmul.host_cost),
         *(conv.lenet_paths, conv.lenet_best_case, conv.lenet_batches),
-        *(conv.resnet_batches, conv.resnet50_layers),
+        *(conv.resnet_batches, conv.resnet50_layers, conv.layer_groups),
+        *(fused.fused_groups, fused.fused_against_pytorch, fused.quantised_groups),
         *(precision.precision_choice, precision.precision_speeds, precision.fp8_decoding),
         *(precision.split_against_sgemm, precision.bounds_used, precision.format_errors),
     )

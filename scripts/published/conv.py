@@ -2,7 +2,7 @@
 
 import re
 
-from published.data import case_of, groups_of, markdown, run_of
+from published.data import case_of, groups_of, groups_table, markdown, run_of
 from tcbench.results import Case
 
 
@@ -96,3 +96,7 @@ def resnet50_layers() -> str:
             if layer not in _layers("resnet_f32")
         ),
     )
+
+
+def layer_groups() -> str:
+    return groups_table("layers")

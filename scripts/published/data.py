@@ -11,6 +11,7 @@ from tcbench.results import Case, Run, read_tcbench_run
 ROOT = Path(__file__).resolve().parents[2]
 RESULTS = ROOT / "results" / "h100"
 SPEEDUP_COLUMNS = ["Speedup (geometric mean)", "Worst", "Best", "Share of roofline"]
+PARAMETERS = ("batch", "experts", "routing", "epilogue")
 
 
 @cache
@@ -27,12 +28,13 @@ def dimensions_of(shape: dict[str, str]) -> str:
     parts = [f"{size.upper()}:{shape[size]}" for size in sizes]
     if shape["op"] == "conv":
         parts += [f"{name}:{shape[name + '_h']}x{shape[name + '_w']}" for name in ("pad", "stride")]
+    parts += [f"{name}:{shape[name]}" for name in PARAMETERS if shape.get(name)]
     return "/".join(parts)
 
 
 SHAPE_FILES = {
     "headline": ("headline-matmul.csv", "headline-conv.csv"),
-    "models": ("headline-models.csv",),
+    **{suite: (f"headline-{suite}.csv",) for suite in ("models", "fused", "quantised", "layers")},
 }
 
 
@@ -70,3 +72,17 @@ def speedup_cells(cases: list[Case]) -> list[str]:
         f"{max(speedups):.3f}",
         f"{geometric_mean(case.counters['roofline'] for case in cases):.0%}",
     ]
+
+
+def groups_table(suite: str) -> str:
+    def line(group: str) -> list[str]:
+        rows = group_cases(group, "best")
+        worst = min(rows, key=lambda row: row.counters["speedup"])
+        losses = sum(row.counters["speedup"] < 1 for row in rows)
+        name = worst.problem.removeprefix(f"{worst.op}/")
+        return [f"`{group}`", str(len(rows)), *speedup_cells(rows), str(losses), f"`{name}`"]
+
+    return markdown(
+        ["Group", "Problems", *SPEEDUP_COLUMNS, "Under 1", "The worst"],
+        map(line, groups_of(suite)),
+    )

@@ -9,7 +9,7 @@ from published.data import (
     SPEEDUP_COLUMNS,
     case_of,
     group_cases,
-    groups_of,
+    groups_table,
     markdown,
     run_of,
     speedup_cells,
@@ -82,17 +82,7 @@ def random_gemms() -> str:
 
 
 def model_groups() -> str:
-    def line(group: str) -> list[str]:
-        rows = group_cases(group, "best")
-        worst = min(rows, key=lambda row: row.counters["speedup"])
-        losses = sum(row.counters["speedup"] < 1 for row in rows)
-        name = worst.problem.removeprefix("gemm/")
-        return [f"`{group}`", str(len(rows)), *speedup_cells(rows), str(losses), f"`{name}`"]
-
-    return markdown(
-        ["Group", "Problems", *SPEEDUP_COLUMNS, "Under 1", "The worst"],
-        map(line, groups_of("models")),
-    )
+    return groups_table("models")
 
 
 def sustained_load() -> str:

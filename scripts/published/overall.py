@@ -17,12 +17,20 @@ from tcbench.samples import samples_of
 CARDS = ("h100", "h200")
 
 
-def models() -> str:
-    groups = {group: group_cases(group, "best") for group in groups_of("models")}
+def _groups(*suites: str) -> str:
+    groups = {group: group_cases(group, "best") for suite in suites for group in groups_of(suite)}
     return markdown(
         ["Group", "Problems", *SPEEDUP_COLUMNS],
         ([f"`{group}`", str(len(cases)), *speedup_cells(cases)] for group, cases in groups.items()),
     )
+
+
+def models() -> str:
+    return _groups("models")
+
+
+def other_suites() -> str:
+    return _groups("fused", "quantised", "layers")
 
 
 def worst_losses() -> str:
