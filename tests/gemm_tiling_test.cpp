@@ -226,6 +226,8 @@ TEST(CostModel, CountsABatchsItemsAsTiles) {
   EXPECT_GT(choice_for("f16/nn/256x256x16384").tiling.splits, 1);
   EXPECT_EQ(choice_for("f16/nn/256x256x16384/batch:264").tiling.splits, 1);
   EXPECT_EQ(choice_for("bf16/nt/24x24x24/batch:30000").path, Path::mma_small);
+  for (const char* shape : {"f16/nn/64x181x181/batch:900", "bf16/tt/41x47x35/batch:9000"})
+    EXPECT_NE(choice_for(shape).path, Path::mma_small) << shape;
 }
 
 TEST(CostModel, KeepsSwigluInTheKernelWhereASecondPassWouldCost) {

@@ -185,7 +185,9 @@ std::vector<Choice> other_candidates(const Estimator& estimator) {
     choices.push_back({Path::mma_skinny, {8, problem.n <= 8 ? 8 : 16}});
 
   const bool is_small = problem.batch > 1 && problem.m * problem.n <= 1 << 14 && problem.k <= 4096;
-  if (is_small && !needs_tensor_core_inputs(problem, device))
+  // Its warps share no loads, so the pipeline wins once an item has several tiles both ways.
+  const bool rereads = problem.m > kSmallTile.rows && problem.n > kSmallTile.cols;
+  if (is_small && !(has_pipeline && rereads) && !needs_tensor_core_inputs(problem, device))
     choices.push_back({Path::mma_small, {kSmallTile.rows, kSmallTile.cols}});
 
   if (size_of(problem.input()) != 2 || needs_tensor_core_inputs(problem, device)) {
