@@ -40,21 +40,32 @@ struct Fp8Reader {
     const int lane = threadIdx.x % kWarpSize;
     const int64_t k = int64_t{chunk} * kChunkDepth + lane % 8 * kPacketBytes;
     const int bytes = max(min(product.a.depth - k, int64_t{kPacketBytes}), int64_t{0});
-    const auto copy = [&](const gemm_kernels::Input& input, int64_t position, int item, int line) {
-      copy_async(stage + offset_of(line, lane % 8),
-                 static_cast<const std::byte*>(input.data) + item * input.stride +
-                     position * input.ld + (bytes > 0 ? k : 0),
-                 bytes);
+    const auto packet_in = [&](const gemm_kernels::Input& input, int64_t position, int item) {
+      return static_cast<const float8*>(input.data) + item * input.stride + position * input.ld +
+             (bytes > 0 ? k : 0);
     };
     const auto row_of = [&](int line) {
       return rows.row(share.first_strip + line / kStripRows, line % kStripRows);
     };
+    const auto of_row = [&](int line) { return packet_in(product.a, row_of(line), share.expert); };
+    const auto of_token = [&](int token) {
+      return packet_in(product.b, share.first_token + token, 0);
+    };
+    // compute-sanitizer takes a partial cp.async for a whole one.
+    if (bytes % kPacketBytes != 0) [[unlikely]] {
+#pragma unroll 1
+      for (int line = lane / 8; line < kRows + share.tokens; line += 4) {
+        shared_at<Packet<float8>>(stage + offset_of(line, lane % 8)) =
+            load_elementwise(line < kRows ? of_row(line) : of_token(line - kRows), bytes);
+      }
+    } else {
 #pragma unroll 4
-    for (int line = lane / 8; line < kRows; line += 4)
-      copy(product.a, row_of(line), share.expert, line);
+      for (int line = lane / 8; line < kRows; line += 4)
+        copy_async(stage + offset_of(line, lane % 8), of_row(line), bytes);
 #pragma unroll 2
-    for (int token = lane / 8; token < share.tokens; token += 4)
-      copy(product.b, share.first_token + token, 0, kRows + token);
+      for (int token = lane / 8; token < share.tokens; token += 4)
+        copy_async(stage + offset_of(kRows + token, lane % 8), of_token(token), bytes);
+    }
     auto* const staged = &shared_at<float>(scales_in(stage, kRows, share));
     for (int line = lane; line < kRows + share.tokens; line += kWarpSize) {
       copy_float_async(true, staged + line,
