@@ -3,6 +3,7 @@
 // Tells a block's warps their next tile. Working one out is a long chain of instructions, during
 // which a consumer's tensor cores would idle. So a warp that is ahead does it for them.
 
+#include "kernels/launch.cuh"
 #include "kernels/pipeline/tiling.h"
 #include "kernels/ptx/barrier.cuh"
 
@@ -33,10 +34,20 @@ class Mailbox {
     posted(turn).arrive();
   }
 
+  /// By a whole warp. Only the lane that releases this block's stages touches the slot, since only
+  /// its read is ordered before the slot's next letter.
   template <class Letter>
   __device__ Letter read(unsigned turn) const {
     posted(turn).wait(turn / kSlots % 2);
-    return *static_cast<const Letter*>(__cvta_shared_to_generic(slot<Letter>(turn)));
+    Letter letter{};
+    if (threadIdx.x % kWarpSize == blockIdx.x)
+      letter = *static_cast<const Letter*>(__cvta_shared_to_generic(slot<Letter>(turn)));
+    int words[sizeof(Letter) / sizeof(int)];
+    memcpy(words, &letter, sizeof(Letter));
+#pragma unroll
+    for (int& word : words) word = __shfl_sync(kFullWarp, word, blockIdx.x);
+    memcpy(&letter, words, sizeof(Letter));
+    return letter;
   }
 
   /// The same pair for a writer in any block of the cluster.
