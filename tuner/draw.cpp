@@ -52,7 +52,10 @@ Matmul Draw::quantised() {
       one_of({Types::w4_f16, Types::w4_f16, Types::w4_bf16, Types::mxfp4_bf16,
               Types::e4m3_block_bf16, Types::e4m3_block_bf16, Types::e4m3_row_bf16});
   const double kind = uniform();
-  const int64_t m = features(), k = size(512, 16384, 128);
+  // Gate and up projections, and vocabularies, are wider than any other layer.
+  const bool is_wide = kind < 0.5 && uniform() < 0.3;
+  const int64_t m = is_wide ? size(11000, 130000, 256) : features(),
+                k = is_wide ? size(2048, 8192, 512) : size(512, 16384, 128);
   const int64_t n = kind < 0.15 ? 1 : kind < 0.5 ? size(2, 32) : size(24, 4096, one_of({1, 16}));
   Matmul problem = gemm_problem(types, "tn", m, n, k);
   if (has_zero_points(types)) problem.group_size = one_of({128, 128, 128, 128, 128, 64, 32});

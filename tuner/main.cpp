@@ -10,13 +10,16 @@
 #include "tuner/regret.h"
 #include "utils/errors.h"
 #include "utils/numbers.h"
+#include "utils/problem/problem_parser.h"
 #include "utils/stopwatch.h"
 
 namespace tcbench::tuner {
 namespace {
 
 constexpr const char* kUsage = R"(usage: tuner COMMAND. scripts/tune.sh runs the usual series.
-  measure SEED SECONDS  Times the choices of random GEMMs on GPU 0, and prints the measurements.
+  measure SEED SECONDS [TEXT]
+                        Times the choices of random GEMMs on GPU 0, and prints the measurements.
+                        With TEXT, such as e4m3, only of those whose shape has it.
   measure SUITE         The same for a suite's GEMMs.
   fit [EPOCHS]          Reads measurements, and prints a file for kernels/gemm/cards.
   check [EPOCHS]        Fits to four in five of them, and prints what its choices lose on the rest.
@@ -42,11 +45,16 @@ Device hopper() {
 /// By the command's arguments: a seed and seconds to draw for, or a suite.
 template <class Kind>
 Source<Kind> source_of(const Words& words, Kind (Draw::*next)(), bool quantised = false) {
-  if (words.size() == 3) {
+  if (words.size() == 3 || words.size() == 4) {
+    const std::string wanted = words.size() == 4 ? words[3] : "";
     Draw draw(parse_integer("the seed", words[1], 0, INT64_MAX));
     const auto seconds = static_cast<double>(parse_integer("the seconds", words[2], 1, 1'000'000));
-    return [=, stopwatch = Stopwatch()]() mutable {
-      return stopwatch.seconds() < seconds ? std::optional((draw.*next)()) : std::nullopt;
+    return [=, stopwatch = Stopwatch()]() mutable -> std::optional<Kind> {
+      while (stopwatch.seconds() < seconds) {
+        const Kind problem = (draw.*next)();
+        if (shape_text(problem).find(wanted) != std::string::npos) return problem;
+      }
+      return std::nullopt;
     };
   }
   if (words.size() != 2) throw InputError(kUsage);
