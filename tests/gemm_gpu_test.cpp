@@ -194,6 +194,25 @@ TEST_F(GpuGemm, HeldRowsValidate) {
   }
 }
 
+/// Blocks have odd and even numbers of tiles, of one step and of more than a lap of them.
+TEST_F(GpuGemm, PingPongValidates) {
+  if (!gpu().info().is_hopper()) GTEST_SKIP() << "needs sm_90";
+  for (const char* shape :
+       {"bf16/tn/3400x2904x704/alpha:0.5", "f16/nt/3000x3301x40/epilogue:bias_gelu",
+        "f16_f32/nn/2101x2500x328", "bf16/tt/520x400x136/batch:45/epilogue:bias",
+        "bf16/tn/4112x1999x264/epilogue:swiglu"}) {
+    const Matmul problem = matmul(concat("gemm/", shape));
+    ASSERT_TRUE(takes_ping_pong(problem)) << shape;
+    Testbed testbed(gpu(), problem, {.validate_only = true});
+    int turn = 0;
+    for (Tiling tiling = kPingPongTile; tiling.rows >= kLeastPingPongRows; tiling.rows -= 8) {
+      if (!has_tile(problem, tiling)) continue;
+      tiling.cluster_m = 1 + turn % 2, tiling.cluster_n = 1 + turn / 2 % 2, ++turn;
+      expect_valid(testbed, {Path::wgmma, tiling});
+    }
+  }
+}
+
 TEST_F(GpuGemm, MoreThan2To31ElementsValidate) {
   expect_right(parse_shape("gemm/bf16/nt/47000x47000x16"), ladder());
   expect_right(parse_shape("gemm/f16/nn/47001x47001x9"), {"best"});

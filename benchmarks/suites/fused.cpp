@@ -84,6 +84,8 @@ void add_epilogues(Problems& problems) {
   }
   add_shapes(problems, {"gemm/bf16/tn/776x650x264/epilogue:bias_gelu",
                         "gemm/f16/tn/784x650x264/epilogue:swiglu",
+                        "gemm/f16/tn/3080x1500x136/epilogue:bias_gelu",  // For ping-pong.
+                        "gemm/bf16/tn/3088x1500x72/epilogue:swiglu",
                         "gemm/f16/nn/72x40x64/alpha:1.7/beta:-0.3/epilogue:bias_relu",
                         "gemm/bf16/tn/64x40x64/ldc:72/beta:1/offset:1/epilogue:bias_gelu",
                         "gemm/f32/nt/24x16x32/alpha:0/beta:2/epilogue:bias",

@@ -79,7 +79,9 @@ void add_tiles(const Estimator& estimator, Tiling tile, std::vector<Tiling>& til
     // Of the tiles that fill the card alike, the narrowest is nearly always the fastest.
     const bool is_round = tile.rows % 32 == 0;
     const bool leads = std::exchange(narrower_filling, filling) != filling || is_round || down == 1;
-    if (leads) tiles.push_back(tile);
+    // With one tile a block, the second consumer would idle.
+    if (leads && (!tile.ping_pong || waves > 1)) tiles.push_back(tile);
+    if (tile.ping_pong) continue;
     if (waves <= 32 && (filling.room >= 2 ? leads : is_round || down <= 8))
       add_shared_k(estimator, tile, static_cast<int>(count), tiles);
   }
@@ -135,6 +137,8 @@ std::vector<Tiling> candidate_tiles(const Estimator& estimator) {
       add_tiles(estimator, {.cols = cols, .transposed = transposed}, tiles);
     }
   }
+  if (problem.m > kConsumerCols && takes_ping_pong(problem))
+    add_tiles(estimator, kPingPongTile, tiles);
   return tiles;
 }
 

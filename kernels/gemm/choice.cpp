@@ -37,6 +37,7 @@ std::string name_of(const Choice& choice) {
   std::string name(kPathNames.at(static_cast<std::size_t>(choice.path)));
   if (choice.path == Path::gemv) return name;
   name += concat(" ", tiling.rows, "x", tiling.cols, tiling.transposed ? " transposed" : "");
+  if (tiling.ping_pong) name += " ping_pong";
   if (tiling.cluster() > 1) name += concat(" cluster:", tiling.cluster_m, "x", tiling.cluster_n);
   if (tiling.splits > 1)
     name +=
@@ -57,6 +58,7 @@ std::optional<Choice> parse_choice(const std::string& name) {
   while (words >> word) {
     std::istringstream value(word.substr(word.find(':') + 1));
     if (word == "transposed") tiling.transposed = true;
+    if (word == "ping_pong") tiling.ping_pong = true;
     if (word == "stream_k") tiling.summing = Summing::stream_k;
     if (word.starts_with("in_cluster:")) tiling.summing = Summing::in_cluster;
     if (word.starts_with("in_cluster:") || word.starts_with("splits:")) value >> tiling.splits;

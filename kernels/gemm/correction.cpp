@@ -102,7 +102,8 @@ Traits traits_of(const Estimator& estimator, const Choice& choice, const Estimat
           flag(choice.path == Path::mma_small),
           capped(static_cast<float>(problem.batch), 256),
           flag(problem.epilogue != Fusion::none && !estimate.has_partials),
-          flag(defers_epilogue(problem, choice))};
+          flag(defers_epilogue(problem, choice)),
+          flag(tiling.ping_pong)};
 }
 
 // Twice as fast with AVX2. With no fused multiply-add, every CPU makes the same choice.

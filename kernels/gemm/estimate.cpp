@@ -131,7 +131,8 @@ void Estimator::estimate_pipeline(const Choice& choice, float sharing, Estimate&
   if (problem.types == Types::f32) products *= 1.19F * real(kPieceProducts) / kPieces;
   float cycles =
       std::max({2.37F * products * rows, 0.85F * (products * (rows + 64) + estimate.lines), 230.F});
-  if (problem.types == Types::e4m3_bf16) cycles = std::max(1.16F * cycles, 3.8F * rows + 163);
+  if (problem.types == Types::e4m3_bf16)
+    cycles = std::max(1.16F * cycles, tiling.rows <= 128 ? 2.6F * rows + 60 : 3.8F * rows + 163);
   estimate.multiplying = cycles * kCycle;
   estimate.receiving = 2 * estimate.lines * kCycle;
   estimate.serving = sharing * estimate.blocks * kPerL2Line *
@@ -153,6 +154,12 @@ void Estimator::estimate_pipeline(const Choice& choice, float sharing, Estimate&
                           tiling.cols < kWideTileCols && estimate.steps >= kLeastStepsToPause;
   estimate.busy = wave_share * estimate.steps * estimate.step +
                   (holds_rows ? 0.5F : 1.4F) * (estimate.waves - 1) * estimate.storing;
+  if (tiling.ping_pong) {
+    // One consumer stores all of a tile, which shows only if it outlasts the other's steps.
+    estimate.storing += 0.7F * per_sum * sums;
+    const float turn = estimate.steps * estimate.step;
+    estimate.busy = turn + (estimate.waves - 1) * std::max(turn, (turn + estimate.storing) / 2);
+  }
   estimate.ends = 2.8e-3F * estimate.lines + estimate.storing;
   estimate.copying = copying_[tiling.transposed ? 1 : 0];
 }

@@ -12,8 +12,8 @@
 namespace tcbench::gemm_kernels {
 
 /// C is of type `Narrow` or fp32, as partial sums are. A kernel whose tiles are all transposed
-/// says so, and is spared the other stores.
-template <class Narrow, bool OnlyTransposed = false>
+/// says so, and is spared the other stores. It may narrow them further to `kWays`.
+template <class Narrow, bool OnlyTransposed = false, StoreWay kWays = StoreWay::any>
 class MatrixEpilogue {
  public:
   struct Place {
@@ -80,7 +80,7 @@ class MatrixEpilogue {
                                         const Place& place, float (&sums)[Count],
                                         Held&& held = {}) const {
     StoreWay way = place.way;
-    if (is_among(way, StoreWay::fuse_first)) [[unlikely]] {
+    if (is(way, StoreWay::fuse_first)) [[unlikely]] {
       fusion_.apply(c_, place.strip, OnlyTransposed || tiling.transposed, place.bias, sums);
       way = way_;
     }
@@ -96,6 +96,10 @@ class MatrixEpilogue {
 
  private:
   static constexpr bool kHasNarrow = sizeof(Narrow) == 2;
+
+  __device__ __forceinline__ static bool is(StoreWay way, StoreWay kind) {
+    return is_among(kWays, kind) && is_among(way, kind);
+  }
 
   template <int Count, class Held>
   __device__ __forceinline__ void store_by(StoreWay way, Consumer& consumer, const Tiling& tiling,
@@ -117,7 +121,7 @@ class MatrixEpilogue {
                               });
       }
     };
-    if (kHasNarrow && !OnlyTransposed && is_among(way, StoreWay::narrow_boxes)) {
+    if (kHasNarrow && !OnlyTransposed && is(way, StoreWay::narrow_boxes)) {
       if constexpr (kHasNarrow) {
         store_or_hold<kWords>(
             held, strip, false, words_of<Narrow>(whole_lines, LineFinish<>{c_.alpha}),
@@ -125,34 +129,34 @@ class MatrixEpilogue {
               WarpStore{part, c_, consumer}.narrow_boxes<words>(map_, streams_, word);
             });
       }
-    } else if (kHasNarrow && is_among(way, StoreWay::narrow_lines)) {
+    } else if (kHasNarrow && is(way, StoreWay::narrow_lines)) {
       by_lines(first_way_ == way_ ? fusion_.template line_finish<false>(place.bias)
                                   : LineFinish<>{});
-    } else if (!OnlyTransposed && is_among(way, StoreWay::float_boxes)) {
+    } else if (!OnlyTransposed && is(way, StoreWay::float_boxes)) {
       warp.float_boxes(map_, streams_, whole_lines);
-    } else if (is_among(way, StoreWay::float_sectors)) {
+    } else if (is(way, StoreWay::float_sectors)) {
       store_transposed_floats(c_, strip, whole_lines);
-    } else if (kHasNarrow && !OnlyTransposed && is_among(way, StoreWay::narrow_elements)) {
+    } else if (kHasNarrow && !OnlyTransposed && is(way, StoreWay::narrow_elements)) {
       constexpr int kSums =
           2 * Count < kMostRowsByElement ? round_up(Count, 16) : kMostRowsByElement / 2;
       warp.by_element<Narrow>(reinterpret_cast<const float(&)[kSums]>(whole_lines));
-    } else if (kHasNarrow && !OnlyTransposed && is_among(way, StoreWay::narrow_columns)) {
+    } else if (kHasNarrow && !OnlyTransposed && is(way, StoreWay::narrow_columns)) {
       if constexpr (kHasNarrow && 2 * Count > kMostRowsByElement) warp.by_column<Narrow>(sums);
-    } else if (!OnlyTransposed && is_among(way, StoreWay::float_elements)) {
+    } else if (!OnlyTransposed && is(way, StoreWay::float_elements)) {
       warp.by_element<float>(whole_lines);
-    } else if (is_among(way, StoreWay::in_cluster)) {
+    } else if (is(way, StoreWay::in_cluster)) {
       cluster_sum_.template store<Narrow>(c_, consumer, tiling, strip.row, strip.col, strip.layer,
                                           sums);
-    } else if (kHasNarrow && is_among(way, StoreWay::gelu_lines)) {
+    } else if (kHasNarrow && is(way, StoreWay::gelu_lines)) {
       by_lines(fusion_.template line_finish<true>(place.bias));
-    } else if (kHasNarrow && is_among(way, StoreWay::gated_packets)) {
+    } else if (kHasNarrow && is(way, StoreWay::gated_packets)) {
       if constexpr (kHasNarrow) {
         const Lines<Narrow> lines{
             static_cast<Narrow*>(c_.data) + c_.index(group_row / 2, strip.col, strip.layer), c_.ld,
             static_cast<int>(c_.m) - group_row / 2, strip.first, strip.end};
         store_packets<true>(consumer, lines, whole_lines, c_.alpha);
       }
-    } else if (is_among(way, StoreWay::patches)) {
+    } else if (is(way, StoreWay::patches)) {
       store_by_patches<Narrow, Count == 128 ? 16 : 8>(
           c_, strip, OnlyTransposed || tiling.transposed, whole_lines,
           shared_floats(consumer.buffers(consumer.warp)));

@@ -71,6 +71,17 @@ struct AnyRows {
   }
 };
 
+/// `with_step_product`, for the layouts that `row_range` offers with so many sums.
+template <class T, int Count, class MainLoop>
+__device__ __forceinline__ void with_layout(bool a_along_k, bool b_along_k, MainLoop main_loop) {
+  if constexpr (2 * Count % kRowsStepAcrossK == 0) {
+    with_step_product<T>(a_along_k, b_along_k, main_loop);
+  } else {
+    b_along_k ? main_loop(StepProduct<T, true, true>{}) : main_loop(StepProduct<T, true, false>{});
+  }
+}
+
+Multiply multiply_in_turns(const PipelinePlan& plan);
 Multiply multiply_bf16x3(const PipelinePlan& plan);
 Multiply multiply_tf32(const PipelinePlan& plan);
 Multiply multiply_tf32_from_registers(const PipelinePlan& plan);

@@ -6,6 +6,7 @@ namespace {
 
 Multiply multiply_for(const PipelinePlan& plan) {
   const Types types = plan.problem.types;
+  if (plan.tiling.ping_pong) return multiply_in_turns(plan);
   if (loads_a_to_registers(plan.problem, plan.tiling)) return multiply_tf32_from_registers(plan);
   if (types == Types::f32) return multiply_bf16x3(plan);
   if (types == Types::tf32) return multiply_tf32(plan);

@@ -31,15 +31,9 @@ struct SixteenBits {
       const Stagger stagger(consumer, work.steps, done);
       add_with_rows<LeastRows, MostRows, kTileRowsStep>(
           this->rows, sums, [&]<int Count>(float(&own)[Count]) TCBENCH_INLINE {
-            const auto main_loop = [&](auto multiply) TCBENCH_INLINE {
+            with_layout<T, Count>(a_along_k, b_along_k, [&](auto multiply) TCBENCH_INLINE {
               sum_steps(consumer, steps, multiply, own, stagger);
-            };
-            if constexpr (2 * Count % kRowsStepAcrossK == 0) {
-              with_step_product<T>(a_along_k, b_along_k, main_loop);
-            } else {
-              b_along_k ? main_loop(StepProduct<T, true, true>{})
-                        : main_loop(StepProduct<T, true, false>{});
-            }
+            });
           });
     }
   };

@@ -65,6 +65,16 @@ const YieldingRegistration kStreamK(
     reshaped<streams_k>("wgmma_stream_k", "K of 512 or more, with large tiles in 1/4 to 32 waves,",
                         [](const Matmul& problem) { return problem.k >= 512; }));
 
+// Many short tiles, whose stores hide behind each other's products. See pipeline/ping_pong.cuh.
+bool takes_turns(const Tiling& tiling) { return tiling.ping_pong; }
+const YieldingRegistration kPingPong([] {
+  MatmulKernel kernel = reshaped<takes_turns>(
+      "wgmma_ping_pong", "K up to 2048, with beta = 0, an aligned C and several waves of tiles,",
+      [](const Matmul& problem) { return problem.k <= 2048; });
+  kernel.features.epilogue = true;
+  return kernel;
+}());
+
 // A batch is one grid over the tiles of all items, which are the third axis of TMA's maps.
 const YieldingRegistration kBatched(
     specialist("wgmma_batched", "a batch",

@@ -27,6 +27,9 @@ enum class StoreWay {
   narrow_elements = 1 << 10,
   fuse_first = 1 << 11,  ///< The sums take the epilogue in place, and then go their way.
   by_tma = narrow_boxes | narrow_lines | gelu_lines | float_boxes,
+  /// Those of transposed tiles that need few registers beside the sums.
+  lean = narrow_lines | gelu_lines | gated_packets | float_sectors,
+  any = -1,
 };
 
 TCBENCH_HOST_DEVICE constexpr bool is_among(StoreWay way, StoreWay ways) {

@@ -55,12 +55,21 @@ bool loads_a_to_registers(const Matmul& problem, const Tiling& tiling) {
          !needs_repacking(problem, problem.a());
 }
 
+bool takes_ping_pong(const Matmul& problem) {
+  if (size_of(problem.input()) != 2 || problem.types == Types::f16_acc16 || problem.beta != 0)
+    return false;
+  if (problem.output() == Element::f32) return problem.epilogue == Fusion::none;
+  if (problem.epilogue == Fusion::swiglu) return gates(problem, kPingPongTile);
+  return has_aligned_output(problem) && !has_relu(problem.epilogue);
+}
+
 RowRange row_range(const Matmul& problem, const Tiling& tiling) {
   const TileRange range =
       loads_a_to_registers(problem, tiling) ? kRegisterTileRange : tile_range(problem.types);
   const bool along_k =
       size_of(problem.input()) != 2 || (tiling.transposed ? !problem.trans_b : problem.trans_a);
   const int step = std::max(range.step, along_k ? 0 : kRowsStepAcrossK);
+  if (tiling.ping_pong) return {kLeastPingPongRows, step, kMostPingPongRows};
   if (tiling.cols == kWideTileCols) return {kLeastWideRows, step, range.most_wide};
   return {step, step, range.most};
 }

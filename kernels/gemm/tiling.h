@@ -101,6 +101,11 @@ inline Fusing fusing_of(const Matmul& problem, const Tiling& tiling) {
   return gates(problem, tiling) ? Fusing::all : Fusing::within_rows;
 }
 
+/// Ping-pong has 16-bit inputs, and only the stores of `StoreWay::lean`.
+bool takes_ping_pong(const Matmul& problem);
+inline constexpr Tiling kPingPongTile{
+    .rows = kMostPingPongRows, .transposed = true, .ping_pong = true};
+
 /// The rows that the pipeline has for the problem, with the tiling's columns and orientation.
 struct RowRange {
   int least, step, most;

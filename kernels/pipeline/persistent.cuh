@@ -13,11 +13,13 @@
 //     Scheduler    which tiles a block takes, and which of their steps: see schedulers.cuh
 //     Loader       `prefetch(warp)`, and `produce<Arithmetic>(scheduler, layout, ring, warp)`
 //     Arithmetic   `sum(consumer, work, sums)` drains one tile's steps. `kMostRows` and `kMostCols`
-//                  bound its tiles, and `kRegisters` hold a thread's sums
+//                  bound its tiles, and `kRegisters` hold a thread's sums. It may name a
+//                  `kStageUse`
 //     Epilogue     `prefetch()`; `place_of(consumer, tiling, tile)` says where the sums will go,
 //                  and `store(consumer, tiling, place, sums)` puts them there
 
 #include "kernels/pipeline/held_rows.cuh"
+#include "kernels/pipeline/ping_pong.cuh"
 #include "kernels/pipeline/schedulers.cuh"
 #include "kernels/pipeline/sum_steps.cuh"
 
@@ -32,6 +34,15 @@ struct Parts {
   Arithmetic arithmetic;
   Epilogue epilogue;
 };
+
+template <class Arithmetic>
+__device__ constexpr StageUse stage_use() {
+  if constexpr (requires { Arithmetic::kStageUse; }) {
+    return Arithmetic::kStageUse;
+  } else {
+    return StageUse::shared;
+  }
+}
 
 template <class AllParts>
 __device__ __forceinline__ void consume(const AllParts& parts, Consumer& consumer) {
@@ -88,7 +99,7 @@ __global__ void __launch_bounds__((1 + Arithmetic::kMostCols / kConsumerCols) * 
   // Setting up is on the critical path of a short call, so every warp takes a share.
   if (elect_one()) {
     parts.loader.prefetch(warp);
-    ring.init_share(warp);
+    ring.init_share<stage_use<Arithmetic>()>(warp);
   }
   gridDim.x > 1 ? cluster_barrier() : __syncthreads();
   allow_next_kernel();
@@ -107,6 +118,8 @@ __global__ void __launch_bounds__((1 + Arithmetic::kMostCols / kConsumerCols) * 
     Consumer consumer{parts.layout, ring, warp - 4};
     if constexpr (requires { requires Arithmetic::kHoldsRows; }) {
       consume_holding_rows(parts, consumer);
+    } else if constexpr (stage_use<Arithmetic>() == StageUse::in_turns) {
+      consume_in_turns(parts, consumer);
     } else {
       consume(parts, consumer);
     }

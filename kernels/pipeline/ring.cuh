@@ -14,6 +14,16 @@
 
 namespace tcbench::pipeline {
 
+/// Who takes part in a stage.
+enum class StageUse {
+  /// TMA fills it, and every consumer warp drains it. One lane arrives for each.
+  shared,
+  /// Only one of the two consumers drains it: see ping_pong.cuh.
+  in_turns,
+  /// A producer warp's lanes write to it too. Then every lane arrives for itself, on both sides.
+  by_lanes,
+};
+
 /// A position in the ring of stages. Producer and consumers each go round with their own.
 class Ring {
  public:
@@ -34,12 +44,14 @@ class Ring {
   __device__ int stage_bytes() const { return stage_bytes_; }
 
   /// One thread of every warp calls this, and a barrier follows.
+  template <StageUse kUse>
   __device__ void init_share(int warp) const {
-    const int warps = blockDim.x / kWarpSize;
+    constexpr int kOtherLanes = kUse == StageUse::by_lanes ? kWarpSize - 1 : 0;
+    const int warps = blockDim.x / kWarpSize, readers = kUse == StageUse::in_turns ? 4 : warps - 4;
 #pragma unroll 1
     for (int i = warp; i < stages_; i += warps) {
-      full(i).init(1);
-      empty(i).init((warps - 4) * gridDim.x);
+      full(i).init(1 + kOtherLanes);
+      empty(i).init(readers * (gridDim.x + kOtherLanes));
     }
     if (warp < 8) mailbox().init_share(warp);
     fence_barrier_init();
@@ -55,10 +67,23 @@ class Ring {
     if (lane < gridDim.x) empty(stage).arrive_in_block(first_sharer() + lane);
   }
 
+  /// The same for `StageUse::by_lanes`.
+  __device__ void release_by_lanes(int stage) const {
+    empty(stage).arrive();
+    if (threadIdx.x % kWarpSize != blockIdx.x) release(stage);
+  }
+
   /// By one lap at most.
   __device__ void advance(int count = 1) {
     stage += count;
     if (stage >= stages_) stage -= stages_, parity ^= 1;
+  }
+
+  /// By any number of laps.
+  __device__ void skip(unsigned count) {
+    const unsigned laps = count / stages_;
+    parity ^= laps & 1;
+    advance(count - laps * stages_);
   }
 
   /// A producer's end: the block must not exit while another's arrival is still on its way to these
@@ -80,7 +105,7 @@ class Ring {
 /// One of the warps that drain the ring. Four make a warpgroup, which sums 64 columns of a tile.
 struct Consumer {
   // Hardware barriers. Numbers 1 to 3 are the warpgroups' own.
-  static constexpr int kStaggerBarrier = 4, kAllBarrier = 5;
+  static constexpr int kStaggerBarrier = 4, kAllBarrier = 5, kFirstTurnBarrier = 6;
 
   const SharedLayout& layout;
   Ring ring;

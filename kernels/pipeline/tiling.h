@@ -15,6 +15,7 @@ inline constexpr int kPanelLines = 64, kPanelBytes = kPanelLines * kLineBytes;
 inline constexpr int kTileRowsStep = 8, kMostTileRows = 256;
 inline constexpr int kConsumerCols = 64, kWarpCols = 16, kWideTileCols = 3 * kConsumerCols;
 inline constexpr int kLeastStepsToPause = 10;  ///< In a tile: see held_rows.cuh.
+inline constexpr int kLeastPingPongRows = 96, kMostPingPongRows = 192;
 
 /// How the sums of blocks that share a tile's K come together. Each way keeps a fixed order.
 enum class Summing {
@@ -33,6 +34,7 @@ struct Tiling {
   Summing summing = Summing::second_kernel;
   /// Whether the tiles cover the output's transpose, so that the rows run along N.
   bool transposed = false;
+  bool ping_pong = false;  ///< Whether two consumers take alternate tiles: see ping_pong.cuh.
 
   /// The blocks that share loads. Their ranks run along the rows first.
   int cluster() const { return cluster_m * cluster_n; }
