@@ -17,6 +17,7 @@ template <class Steps>
 struct AnyHeight {
   static constexpr int kMostRows = kMostTileRows, kMostCols = 2 * kConsumerCols,
                        kRegisters = kMostRows / 2;
+  static constexpr StageUse kStageUse = Steps::kStageUse;
   int rows, steps;
   Steps main_loop;
 

@@ -79,6 +79,7 @@ template <class Decoder>
 struct DecodingSteps : StageOfFragments {
   using Output = typename Decoder::Factor;
   static constexpr bool kTransposed = true;
+  static constexpr StageUse kStageUse = StageUse::shared;
   using StageOfFragments::StageOfFragments;
 
   /// No product is in flight from one turn of the loop to the next. The assembler would keep its

@@ -83,8 +83,7 @@ class Fp8Feed {
              blocks[1] * tokens[i + 1]}};
       }
     }
-    __syncwarp();
-    if (elect_one()) full.arrive();
+    full.arrive();
   }
 
  private:
@@ -105,6 +104,7 @@ template <bool Transposed>
 struct ScalingSteps {
   using Output = bfloat16;
   static constexpr bool kTransposed = Transposed;
+  static constexpr StageUse kStageUse = StageUse::by_lanes;
   int factors_offset;
 
   ScalingSteps(const Matmul& /*problem*/, int cols) : factors_offset(cols * kLineBytes) {}
@@ -144,7 +144,7 @@ struct ScalingSteps {
       fours[i] = shared_at<FourFactors>(factors + i * 4 * sizeof(FourFactors));
     };
     const auto release = [&] {
-      if (First + Size == Count) __syncwarp(), consumer.ring.release(consumer.ring.stage);
+      if (First + Size == Count) consumer.ring.release_by_lanes(consumer.ring.stage);
     };
 #pragma unroll
     for (int i = kBegin; i < kEarlyEnd; ++i) load(i);
