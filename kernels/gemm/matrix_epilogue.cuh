@@ -42,6 +42,9 @@ class MatrixEpilogue {
       first_way_ = StoreWay::fuse_first;
       c_.alpha = 1, c_.bias = nullptr, c_.fusion = Fusion::none;
     }
+    // These stores skip the rows before a strip's first. A bias would have to be waited for.
+    rehearses_ = c.fusion == Fusion::none &&
+                 (is_among(way_, StoreWay::by_tma) || way_ == StoreWay::float_sectors);
     if (!is_among(way_, StoreWay::by_tma)) return;
     map_ = make_tensor_map(c.data, c.element,
                            {{c.m, 1, kLineBytes / size_of(c.element)},
@@ -54,6 +57,11 @@ class MatrixEpilogue {
     fusion_.prefetch(c_);
   }
 
+  /// The last consumer does it for all. The others meanwhile fetch the main loop's code.
+  __device__ bool rehearses(const Consumer& consumer) const {
+    return rehearses_ && consumer.group() == blockDim.x / kWarpgroupSize - 2;
+  }
+
   __device__ Place place_of(const Consumer& consumer, const Tiling& tiling,
                             const Tile& tile) const {
     const bool transposed = OnlyTransposed || tiling.transposed,
@@ -64,7 +72,8 @@ class MatrixEpilogue {
     // Transposed, a warpgroup's warps store together.
     const int together = transposed ? kConsumerCols : kWarpCols;
     const int first_col = transposed ? tile.col + consumer.group() * kConsumerCols : col;
-    const bool has_sums = first_col + together > tile.own_col && first_col < cols_ && first < end;
+    const bool has_sums = first_col + together > tile.own_col && first_col < cols_ &&
+                          (first < end || tile.work.steps == 0);
     const StoreWay way = has_sums || in_cluster ? first_way_ : StoreWay::none;
     Place place{
         {computed_now(transposed ? col : tile.row), computed_now(transposed ? tile.row : col),
@@ -167,6 +176,7 @@ class MatrixEpilogue {
   int cols_;  ///< Of all tiles.
   StoreWay way_, first_way_;
   bool streams_;
+  bool rehearses_;
   TileFusion<Narrow> fusion_;
   ClusterSum cluster_sum_;
   CUtensorMap map_{};

@@ -15,7 +15,8 @@ template <int Count>
 __device__ void store_transposed_floats(const Output& c, const Strip& strip,
                                         const float (&sums)[Count]) {
   const int lane = lane_here(), row = strip.row + lane / 4, col = lane % 4 * 2;
-  const int upper = row < c.m ? strip.end - col : 0, lower = row + 8 < c.m ? upper : 0;
+  const int upper = row < c.m && strip.first < strip.end ? strip.end - col : 0,
+            lower = row + 8 < c.m ? upper : 0;
   float* target = static_cast<float*>(c.data) + c.index(row, strip.col + col, strip.layer);
 #pragma unroll
   for (int at = 0; at < 2 * Count; at += 8, target += 8 * c.ld) {

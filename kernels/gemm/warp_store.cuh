@@ -137,7 +137,7 @@ struct WarpStore : Strip {
       const int line = i + lane / 8;
       const float4 bits =
           *reinterpret_cast<const float4*>(shared_floats(buffer + swizzled_offset(line, packet)));
-      if (at < end && col + line < c.n) {
+      if (at < end && first < end && col + line < c.n) {
         *reinterpret_cast<float4*>(static_cast<T*>(c.data) + c.index(row + at, col + line, layer)) =
             bits;
       }

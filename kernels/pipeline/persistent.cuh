@@ -44,13 +44,29 @@ __device__ constexpr StageUse stage_use() {
   }
 }
 
+/// Every launch starts with an empty instruction cache, so a short call would end by waiting for
+/// its store's code. An epilogue may therefore rehearse while the first load is on its way: it gets
+/// a first tile that has no steps, and nothing to store.
+template <class AllParts, class Visit>
+__device__ __forceinline__ void for_each_tile(const AllParts& parts, const Consumer& consumer,
+                                              Visit visit) {
+  if constexpr (requires { parts.epilogue.rehearses(consumer); }) {
+    parts.scheduler.for_each_tile(
+        consumer.ring, [&](const Tile& tile) TCBENCH_INLINE { visit(tile, tile.work.steps == 0); },
+        parts.epilogue.rehearses(consumer));
+  } else {
+    parts.scheduler.for_each_tile(consumer.ring,
+                                  [&](const auto& tile) TCBENCH_INLINE { visit(tile, false); });
+  }
+}
+
 template <class AllParts>
 __device__ __forceinline__ void consume(const AllParts& parts, Consumer& consumer) {
   const auto& scheduler = parts.scheduler;
-  scheduler.for_each_tile(consumer.ring, [&](const auto& tile) TCBENCH_INLINE {
+  for_each_tile(parts, consumer, [&](const auto& tile, bool is_rehearsal) TCBENCH_INLINE {
     const auto place = parts.epilogue.place_of(consumer, scheduler.tiling, tile);
     float sums[decltype(parts.arithmetic)::kMostRows / 2];
-    parts.arithmetic.sum(consumer, tile.work, sums);
+    is_rehearsal ? clear(sums) : parts.arithmetic.sum(consumer, tile.work, sums);
     if (scheduler.gather(tile.work, consumer.warp, sums))
       parts.epilogue.store(consumer, scheduler.tiling, place, sums);
   });
@@ -66,7 +82,7 @@ __device__ __forceinline__ void consume_holding_rows(const AllParts& parts, Cons
     if (held.strip.end > 0) parts.epilogue.store_held(consumer, held);
     held.strip.end = 0;
   };
-  scheduler.for_each_tile(consumer.ring, [&](const auto& tile) TCBENCH_INLINE {
+  for_each_tile(parts, consumer, [&](const auto& tile, bool is_rehearsal) TCBENCH_INLINE {
     const auto place = parts.epilogue.place_of(consumer, scheduler.tiling, tile);
     float sums[kMostTileRows / 2];
     clear(sums);
@@ -80,6 +96,7 @@ __device__ __forceinline__ void consume_holding_rows(const AllParts& parts, Cons
     }
     if (scheduler.gather(tile.work, consumer.warp, sums))
       parts.epilogue.store(consumer, scheduler.tiling, place, sums, held);
+    if (is_rehearsal) held.strip.end = 0;
   });
   store_held();
 }
@@ -123,6 +140,7 @@ __global__ void __launch_bounds__((1 + Arithmetic::kMostCols / kConsumerCols) * 
     } else {
       consume(parts, consumer);
     }
+    if constexpr (requires { scheduler.finish(); }) scheduler.finish();
     wait_for_store_sources<0>();  // Before the block exits and its shared memory goes.
   }
 }

@@ -76,26 +76,31 @@ struct BalancedShares : EqualShares {
     if (warp == 3 && has_queue()) queue.prepare();
   }
 
-  /// For the consumers, who work out their first tile while its first load is on the way.
+  /// For the consumers. If they `rehearse`, a tile with no steps and no rows of its own comes
+  /// first.
   template <class Visit>
-  __device__ __forceinline__ void for_each_tile(const Ring& ring, Visit visit) const {
-    unsigned index = first_index(), turn = 0;
+  __device__ __forceinline__ void for_each_tile(const Ring& ring, Visit visit,
+                                                bool rehearse = false) const {
+    int turn = rehearse ? -1 : 0;
 #pragma unroll 1
-    for (Tile tile = tile_at(index); tile.work.steps > 0;
-         tile = ring.mailbox().read<Tile>(turn++)) {
+    do {
+      Tile tile{.own_row = 2 * kMostTileRows};
+      if (turn >= 0) {
+        tile = ring.mailbox().read<Tile>(turn);
+        if (tile.work.steps <= 0) break;
+      }
       visit(tile);
-      if ((index += stride()) >= end()) break;
-    }
+    } while (first_index() + static_cast<unsigned>(++turn) * stride() < end());
   }
 
-  /// For the producers, one of whom `posts` each later tile. With a queue they are one thread.
+  /// For the producers, one of whom `posts` each tile. With a queue they are one thread.
   template <bool MayQueue = true, class Visit>
   __device__ __forceinline__ void lead_each_tile(const Ring& ring, bool posts, Visit visit) const {
-    int index = first_index(), turn = -1;
+    int index = first_index(), turn = 0;
 #pragma unroll 1
     do {
       const Tile tile = tile_at(index);
-      if (turn >= 0 && posts) ring.mailbox().post(turn, tile);
+      if (posts) ring.mailbox().post(turn, tile);
       if (tile.work.steps <= 0) break;
       visit(tile);
       ++turn;
@@ -110,7 +115,7 @@ struct BalancedShares : EqualShares {
 
   template <int Count>
   __device__ bool gather(const Stretch& work, int warp, float (&sums)[Count]) const {
-    if (stream.all_steps == 0 || work.steps == schedule.steps) [[likely]]
+    if (stream.all_steps == 0 || work.steps == schedule.steps || work.steps == 0) [[likely]]
       return true;
     if (work.first_step + work.steps < schedule.steps) {
       handover.give(warp, sums);

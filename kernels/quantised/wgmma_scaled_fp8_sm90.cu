@@ -174,6 +174,11 @@ class RowScalingEpilogue : public MatrixEpilogue<bfloat16, Transposed> {
         scales_(problem.types == Types::e4m3_row_bf16 ? product.scales.a : nullptr),
         rows_(static_cast<int>(problem.m)) {}
 
+  /// A rehearsal would read the scales before the previous kernel has written them.
+  __device__ bool rehearses(const Consumer& consumer) const {
+    return scales_ == nullptr && Stores::rehearses(consumer);
+  }
+
   template <int Count>
   __device__ __forceinline__ void store(Consumer& consumer, const Tiling& tiling,
                                         const typename Stores::Place& place,
