@@ -105,6 +105,11 @@ struct ExpertTiles {
     return true;
   }
 
+  /// By the consumers. No block exits before the warp that writes to its mailbox is done.
+  __device__ void finish() const {
+    if (gridDim.x > 1) cluster_barrier();
+  }
+
  private:
   __device__ void post_tiles(const Mailbox& mailbox) const {
     const int lane = threadIdx.x % kWarpSize;
@@ -125,6 +130,8 @@ struct ExpertTiles {
       index = __shfl_sync(kFullWarp, index, 0);
     }
     if (lane == 0) queue.close_if_last(index, walk.tiles());
+    __syncwarp();
+    if (gridDim.x > 1) ordering_cluster_barrier();
   }
 
   /// An expert's tiles go in bands of tokens, so that those in flight form a square.
