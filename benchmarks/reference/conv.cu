@@ -64,6 +64,15 @@ struct Windows {
   }
 };
 
+struct Taps {
+  int64_t first, end;
+};
+
+/// Those of a window from `start` that are not in the padding.
+__host__ __device__ Taps taps_inside(int64_t start, int64_t taps, int64_t size) {
+  return {start < 0 ? -start : 0, start + taps > size ? size - start : taps};
+}
+
 /// Walking costs more than multiplying, so one walk over a window serves so many filters.
 constexpr int kFiltersAtOnce = 4;
 
@@ -77,16 +86,28 @@ struct SumWindow {
 
   __host__ __device__ void operator()(int64_t index) const {
     const int64_t row = index % panel.rows, col = index / panel.rows * kFiltersAtOnce;
-    auto window = images.walk(problem, panel.first_row + row, 0);
-    auto filter = filters.walk(problem, panel.first_col + col, 0);
+    const auto window = images.walk(problem, panel.first_row + row, 0);
+    const T* filter[kFiltersAtOnce];  // Those past the panel's end repeat its last.
+    for (int i = 0; i < kFiltersAtOnce; ++i) {
+      const int64_t own = col + i < panel.cols ? col + i : panel.cols - 1;
+      filter[i] = filters.data + (panel.first_col + own) * filters.strides.n;
+    }
     double sums[kFiltersAtOnce] = {}, squares[kFiltersAtOnce] = {};
-    for (int64_t left = problem.depth(); left > 0; --left, filter.step()) {
-      const double pixel = window.take();
-      for (int i = 0; i < kFiltersAtOnce; ++i) {
-        if (col + i >= panel.cols) continue;
-        const double product = pixel * static_cast<float>(filter.at[i * filters.strides.n]);
-        sums[i] += product;
-        squares[i] += product * product;
+    const auto [first_r, end_r] = taps_inside(window.y, problem.r, problem.h);
+    const auto [first_s, end_s] = taps_inside(window.left, problem.s, problem.w);
+    for (int64_t r = first_r; r < end_r; ++r) {
+      for (int64_t c = 0; c < problem.c; ++c) {
+        int64_t pixel = images.strides.at(0, c, window.y + r, window.left + first_s),
+                tap = filters.strides.at(0, c, r, first_s);
+        for (int64_t s = first_s; s < end_s;
+             ++s, pixel += images.strides.w, tap += filters.strides.w) {
+          const double value = static_cast<float>(window.item[pixel]);
+          for (int i = 0; i < kFiltersAtOnce; ++i) {
+            const double product = value * static_cast<float>(filter[i][tap]);
+            sums[i] += product;
+            squares[i] += product * product;
+          }
+        }
       }
     }
     for (int i = 0; i < kFiltersAtOnce; ++i) {

@@ -15,7 +15,8 @@ constexpr int64_t kThinnestForDgemm = 4;
 /// room for enough of them that the sums are not read again too often.
 Panel largest_panel(const ProductView& view) {
   const bool is_thin = std::min(view.rows, view.cols) < kThinnestForDgemm;
-  const int64_t longest = is_thin ? kPanelElements : 32 * kPanelSide;
+  const int64_t longest =
+      is_thin ? kPanelElements : std::max(32 * kPanelSide, kPanelElements / (view.depth + 1));
   const int64_t outputs = kPanelElements / view.parts();
   const int64_t rows = std::min({view.rows, longest, outputs / std::min(view.cols, kPanelSide)});
   const int64_t cols = std::min({view.cols, longest, outputs / rows});

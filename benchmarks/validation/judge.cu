@@ -71,8 +71,20 @@ struct JudgeOutput {
     return (judgement.mistake == Mistake::no_activation ? adding : bounds).of(x, up, bias);
   }
 
+  /// A thread's two loads wait for each other, so it sends for those of its next turn.
+  __host__ __device__ void prefetch([[maybe_unused]] int64_t position) const {
+#ifdef __CUDA_ARCH__
+    const Arena& out = judgement.out;
+    position += int64_t{gridDim.x} * blockDim.x;
+    if (position >= judgement.view.outputs()) return;
+    asm("prefetch.global.L2 [%0]; prefetch.global.L2 [%1];" ::"l"(judgement.intervals + position),
+        "l"(out.base + (out.start(0) + position) * size_of(out.shape.element)));
+#endif
+  }
+
   /// `position` is in the packed output.
   __host__ __device__ void operator()(int64_t position, Mismatches& wrong) const {
+    prefetch(position);
     const Arena& out = judgement.out;
     const Variation& variation = judgement.variation;
     const int64_t a_line = needs_lines ? judgement.view.a_line.of(position) : 0,
