@@ -81,7 +81,9 @@ bool Runner::is_timed(const Case& subject) const {
 void Runner::prepare(Case& subject) {
   guarded(subject, [&] {
     switch_to(subject.problem, subject.is_edge);
-    if (is_timed(subject)) baseline();
+    if (!is_timed(subject) || baselines_.contains(testbed_->workload().name())) return;
+    baseline();
+    slowed_by_baseline_ = launch_cost_ && launch_cost_->has_risen();
   });
 }
 

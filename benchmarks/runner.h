@@ -24,8 +24,12 @@ class Runner {
   /// Whether a kernel has changed the device's settings or slowed its launches, so that later cases
   /// want a fresh process.
   bool was_disturbed() const {
-    return launches_are_slower_ || state_.was_disturbed() || state_.has_changed();
+    return (launches_are_slower_ && !slowed_by_baseline_) || state_.was_disturbed() ||
+           state_.has_changed();
   }
+  /// Whether finding a baseline has slowed the launches. A fresh process would do so again, and
+  /// only another problem gains by one.
+  bool was_slowed_by_baseline() const { return slowed_by_baseline_; }
 
   /// Does ahead of `time_batch` what is not the kernel's own: allocation, and finding the baseline.
   void prepare(Case& subject);
@@ -52,7 +56,7 @@ class Runner {
   DefaultState state_;
   std::optional<Ceilings> ceilings_;
   std::optional<LaunchCost> launch_cost_;
-  bool launches_are_slower_ = false;
+  bool launches_are_slower_ = false, slowed_by_baseline_ = false;
   std::string lost_by_;  ///< The case that crashed the GPU's context.
 
   // By problem name.

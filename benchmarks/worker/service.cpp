@@ -112,6 +112,7 @@ Parcel Service::outcome() const {
   Parcel parcel = current_;
   parcel.context_lost = runner_->has_lost_context();
   parcel.disturbed = !parcel.context_lost && runner_->was_disturbed();
+  parcel.slowed_by_baseline = runner_->was_slowed_by_baseline();
   return parcel;
 }
 

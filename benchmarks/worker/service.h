@@ -16,13 +16,13 @@ struct Parcel {
   Case subject;
   bool may_capture = true;
   bool context_lost = false;
-  bool disturbed = false;
+  bool disturbed = false, slowed_by_baseline = false;
 
   auto fields() {
     return std::tie(kernel, subject.problem, subject.count, subject.is_edge, subject.algorithm,
                     subject.baseline_algorithm, subject.verdict, subject.message, subject.counters,
                     subject.seconds, subject.calls_per_burst, subject.rounds, may_capture,
-                    context_lost, disturbed);
+                    context_lost, disturbed, slowed_by_baseline);
   }
 };
 

@@ -78,6 +78,8 @@ void Supervisor::accept(const Parcel& parcel, Case& subject) {
   subject = parcel.subject;
   subject.kernel = kernel;
   is_disturbed_ = parcel.disturbed && !options_.in_process;
+  slowed_by_.reset();
+  if (parcel.slowed_by_baseline && !options_.in_process) slowed_by_ = subject.problem;
   if (parcel.context_lost && !options_.in_process) worker_.reset();
 }
 
@@ -88,6 +90,7 @@ void Supervisor::blame(Case& subject, const WorkerDied& death) {
 
 void Supervisor::prepare(Case& subject) {
   if (prepared_ != &subject && std::exchange(is_disturbed_, false)) worker_.reset();
+  if (slowed_by_ && *slowed_by_ != subject.problem) slowed_by_.reset(), worker_.reset();
   RemoteService& service = worker();
   if (std::exchange(prepared_, &subject) == &subject) return;
   history_.push_back({&subject, workers_first_});

@@ -45,6 +45,7 @@ class Supervisor {
   std::set<const Kernel*> died_in_capture_;
   const Case* prepared_ = nullptr;
   bool is_disturbed_ = false;
+  std::optional<Problem> slowed_by_;  ///< Its baseline has slowed the worker's launches.
   std::vector<Turn> history_;
   std::size_t workers_first_ = 0;
 };
