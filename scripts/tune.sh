@@ -22,7 +22,6 @@ if [[ ${1:-} == --fit && $# -eq 2 && -d tuner/measurements/$2 ]]; then
   fit "$2"
   exit
 fi
-declare -A parameters=([conv]=kernels/conv/correction.inc [quantised]=kernels/quantised/costs.inc)
 if [[ ${1:-} =~ ^--(conv|quantised)$ && $# -le 2 ]]; then
   kind=${1#--}
   scripts/build.sh "$build" tcbench_tuner
@@ -32,8 +31,8 @@ if [[ ${1:-} =~ ^--(conv|quantised)$ && $# -le 2 ]]; then
     xz --stdout "$scratch" >"tuner/$kind-measurements/seed-$seed.txt.xz"
   fi
   xz --decompress --stdout "tuner/$kind-measurements"/*.xz | "$build/tuner" "fit-$kind" >"$scratch"
-  cat "$scratch" >"${parameters[$kind]}"
-  echo "Wrote ${parameters[$kind]}"
+  cat "$scratch" >"kernels/$kind/correction.inc"
+  echo "Wrote kernels/$kind/correction.inc"
   exit
 fi
 if [[ $# -gt 1 || ! ${1:-240} =~ ^[1-9][0-9]{1,5}$ ]]; then

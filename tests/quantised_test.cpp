@@ -6,8 +6,8 @@
 #include "benchmarks/suites/suites.h"
 #include "benchmarks/validation/format_error.h"
 #include "benchmarks/validation/independence.h"
+#include "kernels/quantised/cost_model.h"
 #include "kernels/quantised/fragments.h"
-#include "kernels/quantised/ways.h"
 #include "tests/gpu_support.h"
 #include "tests/shapes_support.h"
 
@@ -193,21 +193,26 @@ TEST(Ways, FitEveryCard) {
 
 using GpuQuantised = GpuTest;
 
-TEST_F(GpuQuantised, EveryWayIsRightAndDeterministic) {
-  for (const Types types : kQuantisedTypes) {
-    for (const char* rest :
-         {"300x7x1152/epilogue:bias", "70x13x2304/epilogue:swiglu", "520x300x1024",
-          "530x250x1024/epilogue:swiglu", "261x171x1536/beta:1",
-          "400x333x384/experts:4/routing:skewed", "100x21x384/experts:4/routing:skewed"}) {
-      if (std::string_view(rest).ends_with("skewed") && !has_experts(types)) continue;
-      const Matmul problem = matmul(concat("gemm/", info(types).name, "/tn/", rest));
-      Testbed testbed(gpu(), problem, {.validate_only = true});
-      for (const Way& way : ranked_ways(problem, gpu().info())) {
-        Plan plan = plan_way(problem, gpu().info(), way, Start::dependent);
-        if (has_4_bits(types)) plan.preparation = fragment_preparation(problem, gpu().info());
-        EXPECT_EQ(failure_of_way(testbed, plan), std::nullopt)
-            << describe(problem).name() << " by " << name_of(way);
-      }
+class GpuQuantisedType : public GpuTest, public testing::WithParamInterface<Types> {};
+INSTANTIATE_TEST_SUITE_P(, GpuQuantisedType, testing::ValuesIn(kQuantisedTypes),
+                         [](const auto& own) {
+                           return std::string(tcbench::info(own.param).name);
+                         });
+
+TEST_P(GpuQuantisedType, EveryWayIsRightAndDeterministic) {
+  const Types types = GetParam();
+  for (const char* rest :
+       {"300x7x1152/epilogue:bias", "70x13x2304/epilogue:swiglu", "520x300x1024",
+        "530x250x1024/epilogue:swiglu", "261x171x1536/beta:1",
+        "400x333x384/experts:4/routing:skewed", "100x21x384/experts:4/routing:skewed"}) {
+    if (std::string_view(rest).ends_with("skewed") && !has_experts(types)) continue;
+    const Matmul problem = matmul(concat("gemm/", info(types).name, "/tn/", rest));
+    Testbed testbed(gpu(), problem, {.validate_only = true});
+    for (const Way& way : ranked_ways(problem, gpu().info())) {
+      Plan plan = plan_way(problem, gpu().info(), way, Start::dependent);
+      if (has_4_bits(types)) plan.preparation = fragment_preparation(problem, gpu().info());
+      EXPECT_EQ(failure_of_way(testbed, plan), std::nullopt)
+          << describe(problem).name() << " by " << name_of(way);
     }
   }
 }

@@ -10,7 +10,6 @@ import pytest
 from conftest import BUILD, ROOT
 
 CARDS = sorted((ROOT / "tuner" / "measurements").iterdir())
-LAYERS = ROOT / "tuner" / "conv-measurements"
 CARD = "card,A card,132,66,39,30,17,15\n"
 PROBLEM = "gemm/f16/nn/512x512x512\n"
 
@@ -72,26 +71,19 @@ def test_bad_input_is_named(words, text, status, cause):
     assert cause in done.stderr
 
 
-def test_the_convolutions_correction_suits_its_measurements():
-    assert 1 <= loss_in(tuner("judge-conv", text=measurements_of(LAYERS)).stdout) < 1.03
+@pytest.mark.parametrize("kind", ["conv", "quantised"])
+def test_the_correction_of_ways_suits_its_measurements(kind):
+    text = measurements_of(ROOT / "tuner" / f"{kind}-measurements")
+    assert 1 <= loss_in(tuner(f"judge-{kind}", text=text).stdout) < 1.03
 
 
-def test_a_fit_of_layers_learns():
-    text = measurements_of(LAYERS)
+@pytest.mark.parametrize("kind", ["conv", "quantised"])
+def test_a_fit_of_ways_learns(kind):
+    text = measurements_of(ROOT / "tuner" / f"{kind}-measurements")
     short, longer = (
-        loss_in(tuner("check-conv", epochs, text=text).stdout) for epochs in ("1", "15")
+        loss_in(tuner(f"check-{kind}", epochs, text=text).stdout) for epochs in ("1", "15")
     )
     assert longer < short
-
-
-def test_the_quantised_costs_are_the_fit_of_their_measurements():
-    done = tuner("fit-quantised", text=measurements_of(ROOT / "tuner" / "quantised-measurements"))
-    kept, fitted = (
-        float(re.search(rf"^{when}: \d+ problems, ([\d.]+) times", done.stderr, re.MULTILINE)[1])
-        for when in ("before", "after")
-    )
-    assert 1 <= kept < 1.05
-    assert fitted == pytest.approx(kept, abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@
 #include <numbers>
 #include <random>
 
+#include "utils/errors.h"
 #include "utils/text.h"
 
 namespace tcbench::tuner {
@@ -130,6 +131,23 @@ Correction fit(const std::vector<Record>& records, int epochs) {
   // Another card starts from what the default card has taught, and so needs fewer measurements.
   const bool adapts = records.front().card.name != default_card();
   return fit(problems, epochs, adapts ? &correction_for({}) : nullptr);
+}
+
+Correction fit_ways(const WayTimes& measurements, int epochs,
+                    const std::function<std::vector<Described>(const std::string&)>& ways_of) {
+  std::vector<Samples> problems;
+  for (const auto& [shape, times] : measurements) {
+    Samples samples;
+    for (const Described& way : ways_of(shape)) {
+      const auto timed = times.find(way.name);
+      if (timed == times.end()) continue;
+      samples.push_back({way.traits, static_cast<float>(std::log2(way.microseconds)),
+                         static_cast<float>(std::log2(timed->second))});
+    }
+    if (!samples.empty()) problems.push_back(samples);
+  }
+  if (problems.empty()) throw InputError("no measurement is of a way that this build has");
+  return fit(problems, epochs);
 }
 
 void write_parameters(std::ostream& out, const Correction& correction) {

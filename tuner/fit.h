@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
+
 #include "kernels/gemm/correction.h"
 #include "tuner/records.h"
+#include "tuner/way_times.h"
 
 namespace tcbench::tuner {
 
@@ -18,6 +21,17 @@ using Samples = std::vector<Sample>;
 gemm_kernels::Correction fit(const std::vector<Samples>& problems, int epochs,
                              const gemm_kernels::Correction* start = nullptr);
 gemm_kernels::Correction fit(const std::vector<Record>& records, int epochs);
+
+struct Described {
+  std::string name;
+  gemm_kernels::Traits traits;
+  double microseconds;  ///< The estimate's.
+};
+
+/// `ways_of` gives a shape's. A measured way that this build no longer has is passed over.
+gemm_kernels::Correction fit_ways(
+    const WayTimes& measurements, int epochs,
+    const std::function<std::vector<Described>(const std::string&)>& ways_of);
 
 /// Each is followed by a comma.
 void write_parameters(std::ostream& out, const gemm_kernels::Correction& correction);

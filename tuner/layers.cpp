@@ -1,8 +1,5 @@
 #include "tuner/layers.h"
 
-#include <cmath>
-#include <ranges>
-
 #include "kernels/conv/candidates.h"
 #include "kernels/conv/cost_model.h"
 #include "tuner/regret.h"
@@ -48,37 +45,25 @@ void measure_layer(Meter& meter, const DeviceInfo& card, const Conv& layer, std:
 }
 
 gemm_kernels::Correction fit_layers(const WayTimes& measurements, int epochs) {
-  std::vector<Samples> problems;
-  for (const auto& [shape, times] : measurements) {
+  return fit_ways(measurements, epochs, [](const std::string& shape) {
     const Conv layer = layer_of(shape);
-    Samples samples;
+    std::vector<Described> ways;
     for (const Way& way : candidate_ways(layer, {})) {
-      const auto timed = times.find(name_of(way));
-      if (timed == times.end()) continue;
       const Estimate guess = estimate(layer, {}, way);
-      samples.push_back({traits_of(layer, way, guess), static_cast<float>(std::log2(guess.total)),
-                         static_cast<float>(std::log2(timed->second))});
+      ways.push_back({name_of(way), traits_of(layer, way, guess), guess.total});
     }
-    if (!samples.empty()) problems.push_back(samples);
-  }
-  if (problems.empty()) throw InputError("no measurement is of a way that this build has");
-  return fit(problems, epochs);
+    return ways;
+  });
 }
 
 void print_layers_regret(std::ostream& out, const WayTimes& measurements,
                          const gemm_kernels::Correction* correction) {
-  Ratios ratios;
-  for (const auto& [shape, times] : measurements) {
-    const Conv layer = layer_of(shape);
-    const double fastest = std::ranges::min(std::views::values(times));
-    for (const Ranked& ranked : ranked_ways(layer, {}, {.correction = correction})) {
-      const auto timed = times.find(name_of(ranked.way));
-      if (timed == times.end()) continue;
-      ratios[layer.types].push_back(timed->second / fastest);
-      break;
-    }
-  }
-  print_ratios(out, ratios);
+  print_ways_regret(out, measurements, [&](const std::string& shape) {
+    std::vector<std::string> names;
+    for (const Ranked& ranked : ranked_ways(layer_of(shape), {}, {.correction = correction}))
+      names.push_back(name_of(ranked.way));
+    return names;
+  });
 }
 
 }  // namespace tcbench::tuner

@@ -26,8 +26,8 @@ constexpr const char* kUsage = R"(usage: tuner COMMAND. scripts/tune.sh runs the
   judge                 Prints what this build's choices lose on all of them.
   measure-conv, fit-conv, check-conv, judge-conv
                         The same for convolutions, and kernels/conv/correction.inc.
-  measure-quantised, fit-quantised
-                        The same for quantised types, and kernels/quantised/costs.inc.)";
+  measure-quantised, fit-quantised, check-quantised, judge-quantised
+                        The same for quantised types, and kernels/quantised/correction.inc.)";
 
 using Words = std::vector<std::string>;
 
@@ -116,11 +116,18 @@ void fit_gemms(bool checks, int epochs) {
   print_regret(std::cout, unseen, &correction);
 }
 
-void fit_convolutions(bool checks, int epochs) {
+/// Runs fit, check or judge with the functions of convolution, or of the quantised types.
+void on_ways(const std::string& verb, const Words& words, decltype(fit_layers) fit_correction,
+             decltype(print_layers_regret) print) {
+  const int epochs = epochs_of(words);
+  if (verb == "judge" ? words.size() != 1 : verb != "fit" && verb != "check")
+    throw InputError(kUsage);
   const WayTimes times = read_way_times(std::cin);
+  if (verb == "judge") return print(std::cout, times, nullptr);
   const auto [seen, unseen] = seen_and_unseen(times);
-  const gemm_kernels::Correction correction = fit_layers(checks ? seen : times, epochs);
-  if (checks) return print_layers_regret(std::cout, unseen, &correction);
+  const gemm_kernels::Correction correction =
+      fit_correction(verb == "check" ? seen : times, epochs);
+  if (verb == "check") return print(std::cout, unseen, &correction);
   std::cout << "// Written by scripts/tune.sh: the layers of gemm/correction.h, in order.";
   write_parameters(std::cout, correction);
 }
@@ -133,13 +140,12 @@ void run(const Words& words) {
   if (command == "measure-conv") return measure_layers(source_of(words, &Draw::layer));
   if (command == "fit" || command == "check")
     return fit_gemms(command == "check", epochs_of(words));
-  if (command == "fit-conv" || command == "check-conv")
-    return fit_convolutions(command == "check-conv", epochs_of(words));
-  if (words.size() != 1) throw InputError(kUsage);
-  if (command == "fit-quantised") return fit_costs(std::cin, std::cout, std::cerr);
-  if (command == "judge") return print_regret(std::cout, read_records(std::cin), nullptr);
-  if (command != "judge-conv") throw InputError(kUsage);
-  print_layers_regret(std::cout, read_way_times(std::cin), nullptr);
+  const std::string verb = command.substr(0, command.find('-'));
+  if (command == verb + "-conv") return on_ways(verb, words, fit_layers, print_layers_regret);
+  if (command == verb + "-quantised")
+    return on_ways(verb, words, fit_quantised, print_quantised_regret);
+  if (words != Words{"judge"}) throw InputError(kUsage);
+  print_regret(std::cout, read_records(std::cin), nullptr);
 }
 
 }  // namespace

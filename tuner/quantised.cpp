@@ -1,82 +1,24 @@
 #include "tuner/quantised.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <iostream>
 
 #include "benchmarks/timing/burst.h"
 #include "benchmarks/validation/validator.h"
-#include "kernels/quantised/estimate.h"
+#include "kernels/quantised/cost_model.h"
 #include "kernels/quantised/fragments.h"
-#include "tuner/way_times.h"
+#include "tuner/regret.h"
 #include "utils/errors.h"
 #include "utils/problem/problem_parser.h"
-#include "utils/text.h"
 
 namespace tcbench::tuner {
 namespace {
 
 using namespace quantised_kernels;
 
-struct Measured {
-  Matmul problem;
-  std::vector<std::pair<Way, double>> times{};
-
-  double least() const {
-    return std::ranges::min(times, {}, &std::pair<Way, double>::second).second;
-  }
-};
-
-/// A way that this build no longer offers is passed over.
-std::vector<Measured> read_measurements(std::istream& in) {
-  std::vector<Measured> all;
-  for (const auto& [shape, times] : read_way_times(in)) {
-    const Problem problem = parse_shape(shape);
-    if (!is_quantised(describe(problem).types))
-      throw InputError(concat(shape, " is not quantised"));
-    Measured own{std::get<Matmul>(problem)};
-    for (const Way& way : ranked_ways(own.problem, {})) {
-      const auto found = times.find(name_of(way));
-      if (found != times.end()) own.times.emplace_back(way, found->second);
-    }
-    if (!own.times.empty()) all.push_back(own);
-  }
-  if (all.empty()) throw InputError("there are no measurements");
-  return all;
-}
-
-/// Of the estimates' logarithms. The fast ways count most, and an error that all of a problem's
-/// ways share hardly does.
-double loss(const std::vector<Measured>& all, const Costs& costs) {
-  const DeviceInfo card;
-  double total = 0;
-  for (const Measured& own : all) {
-    const double least = own.least();
-    double weights = 0, sum = 0, squares = 0;
-    for (const auto& [way, time] : own.times) {
-      const double guess = estimate(own.problem, card, way, costs), error = std::log(guess / time);
-      const double nearness = least / time,
-                   weight = nearness * nearness * nearness * nearness + 0.02;
-      weights += weight, sum += weight * error, squares += weight * error * error;
-    }
-    total += squares - 0.9 * sum * sum / weights;
-  }
-  return total;
-}
-
-void print_regret(const std::vector<Measured>& all, const Costs& costs, std::ostream& out) {
-  double logarithms = 0, worst = 1;
-  for (const Measured& own : all) {
-    const auto guess = [&](const auto& entry) {
-      return estimate(own.problem, {}, entry.first, costs);
-    };
-    const double ratio = std::ranges::min(own.times, {}, guess).second / own.least();
-    logarithms += std::log(ratio), worst = std::max(worst, ratio);
-  }
-  out << all.size() << " problems, "
-      << with_decimals(std::exp(logarithms / static_cast<double>(all.size())), 3)
-      << " times the fastest way's time, at worst " << with_decimals(worst, 2) << "\n";
+Matmul product_of(const std::string& shape) {
+  const Problem problem = parse_shape(shape);
+  if (!is_quantised(describe(problem).types)) throw InputError(shape + " is not quantised");
+  return std::get<Matmul>(problem);
 }
 
 }  // namespace
@@ -85,9 +27,9 @@ void measure_ways(const Device& device, const Matmul& problem, std::ostream& out
   constexpr double kBurstMicroseconds = 200, kLaunchMicroseconds = 3, kSlowestTried = 2;
   Testbed testbed(device, problem, {});
   std::vector<Way> ways = ranked_ways(problem, device.info());
-  const double least = estimate(problem, device.info(), ways.front());
+  const double least = estimate(problem, device.info(), ways.front()).total;
   std::erase_if(ways, [&](const Way& way) {
-    return estimate(problem, device.info(), way) > kSlowestTried * least;
+    return estimate(problem, device.info(), way).total > kSlowestTried * least;
   });
   while (ways.size() > (least < 100 ? 64 : 16)) ways.pop_back();
   std::vector<Plan> plans;
@@ -113,30 +55,26 @@ void measure_ways(const Device& device, const Matmul& problem, std::ostream& out
   }
 }
 
-void fit_costs(std::istream& measurements, std::ostream& out, std::ostream& notices) {
-  const std::vector<Measured> all = read_measurements(measurements);
-  auto values = std::bit_cast<std::array<double, sizeof(Costs) / sizeof(double)>>(Costs{});
-  double least = loss(all, {});
-  // Each cost in turn goes up or down by a factor, which shrinks from round to round.
-  constexpr int kRounds = 30;
-  for (int round = 0; round < kRounds; ++round) {
-    const double change = 1 + 0.5 * std::pow(0.88, round);
-    for (double& value : values) {
-      for (const double factor : {change, 1 / change}) {
-        value *= factor;
-        const double now = loss(all, std::bit_cast<Costs>(values));
-        if (now < least) {
-          least = now;
-          break;
-        }
-        value /= factor;
-      }
+gemm_kernels::Correction fit_quantised(const WayTimes& measurements, int epochs) {
+  return fit_ways(measurements, epochs, [](const std::string& shape) {
+    const Matmul problem = product_of(shape);
+    std::vector<Described> ways;
+    for (const Way& way : candidate_ways(problem, {})) {
+      const quantised_kernels::Estimate guess = estimate(problem, {}, way);
+      ways.push_back({name_of(way), traits_of(problem, way, guess), guess.total});
     }
-  }
-  print_regret(all, fitted_costs(), notices << "before: ");
-  print_regret(all, std::bit_cast<Costs>(values), notices << "after: ");
-  out << "// Written by scripts/tune.sh: the members of Costs, in order.\n";
-  for (const double value : values) out << with_decimals(value, 4) << ",\n";
+    return ways;
+  });
+}
+
+void print_quantised_regret(std::ostream& out, const WayTimes& measurements,
+                            const gemm_kernels::Correction* correction) {
+  print_ways_regret(out, measurements, [&](const std::string& shape) {
+    std::vector<std::string> names;
+    for (const Way& way : ranked_ways(product_of(shape), {}, correction))
+      names.push_back(name_of(way));
+    return names;
+  });
 }
 
 }  // namespace tcbench::tuner

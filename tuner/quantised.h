@@ -1,20 +1,19 @@
 #pragma once
 
-// Fits the estimate of kernels/quantised. A measurement is a line: the problem, the way's name and
-// its microseconds, with a tab between them.
-
-#include <iosfwd>
+// Measures and fits the choice of kernels/quantised.
 
 #include "init/device.h"
-#include "utils/problem/matmul.h"
+#include "tuner/fit.h"
 
 namespace tcbench::tuner {
 
 /// Times the leading ways in short, cold bursts, with no validation.
 void measure_ways(const Device& device, const Matmul& problem, std::ostream& out);
 
-/// Writes kernels/quantised/costs.inc, and tells `notices` what its choices and the present ones
-/// lose.
-void fit_costs(std::istream& measurements, std::ostream& out, std::ostream& notices);
+gemm_kernels::Correction fit_quantised(const WayTimes& measurements, int epochs);
+
+/// Of the choices that `correction` makes, or else this build's.
+void print_quantised_regret(std::ostream& out, const WayTimes& measurements,
+                            const gemm_kernels::Correction* correction);
 
 }  // namespace tcbench::tuner

@@ -3,8 +3,8 @@
 #include "kernels/best.h"
 
 #include "kernels/gemm/rungs.h"
+#include "kernels/quantised/cost_model.h"
 #include "kernels/quantised/fragments.h"
-#include "kernels/quantised/ways.h"
 #include "kernels/registry.h"
 
 namespace tcbench {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 
 #include "kernels/pipeline/stream_k.h"
@@ -10,6 +9,28 @@
 
 namespace tcbench::quantised_kernels {
 namespace {
+
+/// An H100's, in nanoseconds. Those with four entries are for w4_f16, w4_bf16, MXFP4 and fp8.
+struct Costs {
+  double memory_kilobyte = 0.377;  ///< For the whole card.
+  // The streaming kernel.
+  double slab_start = 1330, wave = 976, slab_cluster = 533, slab_split = 118, round_trip = 908;
+  double warp = 22.1, slab_output = 2.8, token_block = 14.1, strip_by_block = 2.1,
+         slab_kilobyte = 9.35;
+  std::array<double, 4> strip{9.63, 13.3, 17.4, 25.4};
+  double small_groups = 5.21;
+  double few_warps = 4.02;  ///< So many more would hide each other's latencies.
+  // The pipeline.
+  double tile_start = 1870, tile = 402, tile_row = 8.35, step_kilobyte = 7.97, pair = 207,
+         expert_tile = 8;
+  std::array<double, 4> step{215, 233, 261, 200}, step_row{2.24, 2.21, 2.16, 3.52};
+  double plain_fp8_row = 2.91;                      ///< In a tile that is not transposed.
+  double lone_consumer = 0.573, lone_step = 0.699;  ///< Their shares of `step_row` and `step`.
+  double in_cluster = 1040, in_cluster_row = 10.2, in_cluster_split = 125, handover = 1760,
+         handover_row = 8.85;
+  double token_copy = 16.7, meeting = 6.62;  ///< In the streaming kernel.
+};
+constexpr Costs kCosts;
 
 double real(int64_t count) { return static_cast<double>(count); }
 
@@ -22,17 +43,16 @@ double together(std::initializer_list<double> limits) {
 
 class Estimator {
  public:
-  Estimator(const Matmul& problem, const DeviceInfo& device, const Costs& costs)
+  Estimator(const Matmul& problem, const DeviceInfo& device)
       : problem_(problem),
         device_(device),
-        costs_(costs),
         kind_(std::min(static_cast<int>(problem.types) - static_cast<int>(Types::w4_f16), 3)),
         experts_(std::min(problem.a().items, problem.n)),
         tokens_(ceil_div(problem.n, experts_)),
-        memory_(costs.memory_kilobyte * real(experts_) * real(problem.m) * real(problem.k) *
+        memory_(kCosts.memory_kilobyte * real(experts_) * real(problem.m) * real(problem.k) *
                 (has_4_bits(problem.types) ? 0.53e-3 : 1e-3)) {}
 
-  double operator()(const Slab& slab) const {
+  Estimate operator()(const Slab& slab) const {
     const int64_t blocks = ceil_div(problem_.m, int64_t{slab.rows} * slab.team) *
                            tiles_down(slab.tokens) * slab.splits;
     // Large clusters leave some SMs out.
@@ -51,27 +71,37 @@ class Estimator {
         ceil_div(ceil_div(problem_.k, kChunkDepth), int64_t{slab.warps} * slab.splits);
 
     const double strip =
-        costs_.strip[kind_] + (problem_.group_size < kChunkDepth ? costs_.small_groups : 0);
+        kCosts.strip[kind_] + (problem_.group_size < kChunkDepth ? kCosts.small_groups : 0);
     const double chunk =
-        slab.rows / real(kStripRows) * (strip + costs_.strip_by_block * slab.tokens / 8) +
-        (costs_.token_block + costs_.token_copy * real(std::min<int64_t>(slab.tokens, tokens_)) /
+        slab.rows / real(kStripRows) * (strip + kCosts.strip_by_block * slab.tokens / 8) +
+        (kCosts.token_block + kCosts.token_copy * real(std::min<int64_t>(slab.tokens, tokens_)) /
                                   slab.tokens / slab.team) *
             slab.tokens / 8 +
-        (slab.team > 1 ? costs_.meeting : 0);
+        (slab.team > 1 ? kCosts.meeting : 0);
     const double warps = real(on_sm * block_warps), waves = real(ceil_div(on_sm, resident));
     const double outputs = real(slab.rows * std::min<int64_t>(slab.tokens, tokens_));
     const double instructions =
-        warps * (real(turns) * chunk + costs_.warp + costs_.slab_output * outputs / 32) *
-        (1 + costs_.few_warps / real(resident * block_warps));
-    return costs_.slab_start + costs_.wave * waves +
-           (slab.splits > 1 ? costs_.slab_cluster + costs_.slab_split * slab.splits * waves : 0) +
-           together(
-               {memory_, instructions,
-                costs_.slab_kilobyte * warps * real(turns) * team_bytes / slab.team / stages * 1e-3,
-                costs_.round_trip * waves * std::max(real(turns) / stages, 1.)});
+        warps * (real(turns) * chunk + kCosts.warp + kCosts.slab_output * outputs / 32) *
+        (1 + kCosts.few_warps / real(resident * block_warps));
+    const double summing =
+        slab.splits > 1 ? kCosts.slab_cluster + kCosts.slab_split * slab.splits * waves : 0;
+    const double loading =
+        kCosts.slab_kilobyte * warps * real(turns) * team_bytes / slab.team / stages * 1e-3;
+    const double waiting = kCosts.round_trip * waves * std::max(real(turns) / stages, 1.);
+    return {kCosts.slab_start + kCosts.wave * waves + summing +
+                together({memory_, instructions, loading, waiting}),
+            memory_,
+            instructions,
+            loading,
+            waiting,
+            summing,
+            real(blocks) / device_.sm_count,
+            waves,
+            real(resident * block_warps),
+            real(turns)};
   }
 
-  double operator()(const Tiling& tiling) const {
+  Estimate operator()(const Tiling& tiling) const {
     const bool has_experts = problem_.experts > 0;
     const Schedule schedule = schedule_of(problem_, tiling);
     const int64_t down = has_experts ? tiles_down(tiling.rows) : schedule.tiles_m;
@@ -86,24 +116,32 @@ class Estimator {
     if (tiling.summing == Summing::stream_k) {
       const int64_t share = StreamK::share_of(count % resident, schedule.steps, resident);
       steps = real(count / resident * schedule.steps + share);
-      summing = (costs_.handover + costs_.handover_row * rows) *
+      summing = (kCosts.handover + kCosts.handover_row * rows) *
                 std::sqrt(real(ceil_div(schedule.steps, share)));
     } else if (tiling.splits > 1) {
-      summing = costs_.in_cluster + costs_.in_cluster_row * rows * tiling.cols / 128 +
-                costs_.in_cluster_split * tiling.splits;
+      summing = kCosts.in_cluster + kCosts.in_cluster_row * rows * tiling.cols / 128 +
+                kCosts.in_cluster_split * tiling.splits;
     }
     const bool is_lone = tiling.cols == kConsumerCols;
     const double lines =
         rows / tiling.cluster() + tiling.cols / (has_4_bits(problem_.types) ? 4. : 1.);
-    const double step =
-        together({costs_.step[kind_] * (is_lone ? costs_.lone_step : 1),
-                  (tiling.transposed ? costs_.step_row[kind_] : costs_.plain_fp8_row) * rows *
-                      (is_lone ? costs_.lone_consumer : 1),
-                  costs_.step_kilobyte * lines * kLineBytes * 1e-3});
+    const double waiting = steps * kCosts.step[kind_] * (is_lone ? kCosts.lone_step : 1);
+    const double multiplying = steps * rows * (is_lone ? kCosts.lone_consumer : 1) *
+                               (tiling.transposed ? kCosts.step_row[kind_] : kCosts.plain_fp8_row);
+    const double loading = steps * kCosts.step_kilobyte * lines * kLineBytes * 1e-3;
     const double stores =
-        tiles * (costs_.tile + costs_.tile_row * rows + (has_experts ? costs_.expert_tile : 0));
-    return costs_.tile_start + summing + (tiling.cluster() > 1 ? costs_.pair : 0) +
-           together({memory_, steps * step + stores});
+        tiles * (kCosts.tile + kCosts.tile_row * rows + (has_experts ? kCosts.expert_tile : 0));
+    return {kCosts.tile_start + summing + (tiling.cluster() > 1 ? kCosts.pair : 0) +
+                together({memory_, together({waiting, multiplying, loading}) + stores}),
+            memory_,
+            multiplying,
+            loading,
+            waiting,
+            summing,
+            real(count * tiling.cluster() * tiling.splits) / device_.sm_count,
+            tiles,
+            real(tiling.cols / kWarpCols),
+            steps / tiles};
   }
 
  private:
@@ -115,7 +153,6 @@ class Estimator {
 
   const Matmul& problem_;
   const DeviceInfo& device_;
-  const Costs& costs_;
   int kind_;
   int64_t experts_, tokens_;  ///< Those that have tokens, and the mean share of each.
   double memory_;
@@ -123,17 +160,12 @@ class Estimator {
 
 }  // namespace
 
-const Costs& fitted_costs() {
-  // A file with too few or too many costs does not compile.
-  static constexpr auto costs = std::bit_cast<Costs>(std::array{
-#include "kernels/quantised/costs.inc"
-  });
-  return costs;
-}
-
-double estimate(const Matmul& problem, const DeviceInfo& device, const Way& way,
-                const Costs& costs) {
-  return std::visit(Estimator(problem, device, costs), way) * 1e-3;
+Estimate estimate(const Matmul& problem, const DeviceInfo& device, const Way& way) {
+  Estimate guess = std::visit(Estimator(problem, device), way);
+  for (double* const nanoseconds : {&guess.total, &guess.memory, &guess.multiplying, &guess.loading,
+                                    &guess.waiting, &guess.summing})
+    *nanoseconds *= 1e-3;
+  return guess;
 }
 
 }  // namespace tcbench::quantised_kernels

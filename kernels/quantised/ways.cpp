@@ -5,7 +5,6 @@
 
 #include "kernels/gemm/experts.h"
 #include "kernels/gemm/rungs.h"
-#include "kernels/quantised/estimate.h"
 #include "kernels/quantised/fragments.h"
 #include "utils/text.h"
 
@@ -148,20 +147,13 @@ Schedule schedule_of(const Matmul& problem, const Tiling& tiling) {
           ceil_div(problem.k, has_4_bits(problem.types) ? kStepDepth : kLineBytes), tiling.splits};
 }
 
-std::vector<Way> ranked_ways(const Matmul& problem, const DeviceInfo& device) {
+std::vector<Way> candidate_ways(const Matmul& problem, const DeviceInfo& device) {
   std::vector<Way> ways;
   if (device.arch < 80) return ways;
   add_slabs(problem, device, ways);
   if (!persistent_refusal(problem, device) && problem.k < (1 << 29))
     add_tilings(problem, device, ways);
-  std::vector<std::pair<double, std::size_t>> order;
-  order.reserve(ways.size());
-  for (const Way& way : ways) order.emplace_back(estimate(problem, device, way), order.size());
-  std::ranges::sort(order);
-  std::vector<Way> ranked;
-  ranked.reserve(ways.size());
-  for (const auto& [time, index] : order) ranked.push_back(ways[index]);
-  return ranked;
+  return ways;
 }
 
 Plan plan_around(const Matmul& problem, const DeviceInfo& device, Needs needs, Multiply multiply) {

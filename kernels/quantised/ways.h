@@ -1,7 +1,6 @@
 #pragma once
 
-// The ways to run a quantised product, and which is the fastest. Plain functions, tested with no
-// GPU.
+// The ways to run a quantised product. Plain functions, tested with no GPU.
 
 #include <variant>
 
@@ -15,8 +14,8 @@ using Way = std::variant<Slab, Tiling>;
 /// Such as "mma 16x8 warps:8", or as GEMM names a tiling.
 std::string name_of(const Way& way);
 
-/// All that the card has, by rising estimate. None on a card before sm_80.
-std::vector<Way> ranked_ways(const Matmul& problem, const DeviceInfo& device);
+/// None on a card before sm_80.
+std::vector<Way> candidate_ways(const Matmul& problem, const DeviceInfo& device);
 
 /// With no preparation.
 Plan plan_way(const Matmul& problem, const DeviceInfo& device, const Way& way, Start start);
