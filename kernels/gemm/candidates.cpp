@@ -60,14 +60,25 @@ Filling filling_of(int64_t count, const DeviceInfo& device) {
           device.sm_count / std::max<int64_t>(count, 1)};
 }
 
+/// Where writing a large, aligned fp32 C is all the work, smaller tiles keep the writes in order.
+int most_useful_rows(const Estimator& estimator, const Tiling& tile) {
+  const Matmul& problem = estimator.problem;
+  const bool only_writes = problem.output() == Element::f32 && estimator.tma_can_store &&
+                           problem.ldc % 16 == 0 && estimator.steps <= kSmallDepth / kStepDepth &&
+                           problem.m * problem.n >= 1 << 25;
+  return only_writes && !tile.transposed && tile.cols > kConsumerCols ? 160 : kMostTileRows;
+}
+
 void add_tiles(const Estimator& estimator, Tiling tile, std::vector<Tiling>& tiles) {
   const Matmul& problem = estimator.problem;
-  const auto [least, step, most] = row_range(problem, tile);
+  RowRange range = row_range(problem, tile);
+  range.most = std::min(range.most, most_useful_rows(estimator, tile));
   const auto extent = static_cast<int>(tile.transposed ? problem.n : problem.m);
   const int64_t across = ceil_div(tile.transposed ? problem.m : problem.n, tile.cols);
   int narrower_down = 0;
   Filling narrower_filling{};
-  for (tile.rows = least; tile.rows <= most && narrower_down != 1; tile.rows += step) {
+  for (tile.rows = range.least; tile.rows <= range.most && narrower_down != 1;
+       tile.rows = range.after(tile.rows)) {
     const int down = (extent + tile.rows - 1) / tile.rows;
     const int64_t count = down * across * problem.batch;
     // A wider tile that covers no more is of use only where it makes whole 128-byte lines.
@@ -75,7 +86,7 @@ void add_tiles(const Estimator& estimator, Tiling tile, std::vector<Tiling>& til
     // Small tiles serve only to fill the card.
     const Filling filling = filling_of(count, estimator.device);
     const int64_t waves = filling.waves;
-    if (down > 1 && tile.rows < std::min<int64_t>(24 * (waves - 1), most / 2)) continue;
+    if (down > 1 && tile.rows < std::min<int64_t>(24 * (waves - 1), range.most / 2)) continue;
     // Of the tiles that fill the card alike, the narrowest is nearly always the fastest.
     const bool is_round = tile.rows % 32 == 0;
     const bool leads = std::exchange(narrower_filling, filling) != filling || is_round || down == 1;
@@ -137,7 +148,9 @@ std::vector<Tiling> candidate_tiles(const Estimator& estimator) {
       add_tiles(estimator, {.cols = cols, .transposed = transposed}, tiles);
     }
   }
-  if (problem.m > kConsumerCols && takes_ping_pong(problem))
+  // Beside a longer K the stores are not worth hiding, and the other tiles draw less power.
+  const bool has_short_tiles = problem.k <= (problem.output() == Element::f32 ? 3072 : 4096);
+  if (problem.m > kConsumerCols && has_short_tiles && takes_ping_pong(problem))
     add_tiles(estimator, kPingPongTile, tiles);
   return tiles;
 }
@@ -178,6 +191,7 @@ std::vector<Choice> other_candidates(const Estimator& estimator) {
   const bool is_e4m3 = problem.input() == Element::e4m3;
   const bool has_tiny_items = problem.batch > 1 && problem.m * problem.n <= 256 && problem.k <= 256;
   std::vector<Choice> choices;
+  choices.reserve(64);  // The pipeline's join them.
   if (!is_e4m3 && (problem.k <= 16 || has_tiny_items) && outputs_of(problem) < (1 << 30))
     choices.push_back({Path::simt_direct, {kDirectOutputs, 1}});
   if (!is_e4m3 && problem.k <= 128 && outputs_of(problem) <= (1 << 16))

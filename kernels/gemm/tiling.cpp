@@ -58,7 +58,8 @@ bool loads_a_to_registers(const Matmul& problem, const Tiling& tiling) {
 bool takes_ping_pong(const Matmul& problem) {
   if (size_of(problem.input()) != 2 || problem.types == Types::f16_acc16 || problem.beta != 0)
     return false;
-  if (problem.output() == Element::f32) return problem.epilogue == Fusion::none;
+  if (problem.output() == Element::f32)  // Threads store it, too slowly to hide behind a few steps.
+    return problem.epilogue == Fusion::none && problem.k > kSmallDepth;
   if (problem.epilogue == Fusion::swiglu) return gates(problem, kPingPongTile);
   return has_aligned_output(problem) && !has_relu(problem.epilogue);
 }
@@ -71,7 +72,8 @@ RowRange row_range(const Matmul& problem, const Tiling& tiling) {
   const int step = std::max(range.step, along_k ? 0 : kRowsStepAcrossK);
   if (tiling.ping_pong) return {kLeastPingPongRows, step, kMostPingPongRows};
   if (tiling.cols == kWideTileCols) return {kLeastWideRows, step, range.most_wide};
-  return {step, step, range.most};
+  return {step, step, range.most,
+          problem.types == Types::e4m3_bf16 ? kMostWholeFp8Rows : range.most};
 }
 
 std::array<Input, 2> tiled_inputs(const Matmul& problem, const Tiling& tiling) {
@@ -110,6 +112,11 @@ SharedLayout shared_layout(const Matmul& problem, const DeviceInfo& device, cons
                          : stores_come_first                   ? 4
                          : stages_are_short && !stores_columns ? 1
                                                                : 2;
+  // Buffers that a block's only tile would not fill are better spent on stages.
+  if (schedule.count() <= clusters && !stores_columns) {
+    const int size = tiling.splits > 1 ? sizeof(float) : size_of(problem.output());
+    while (layout.store_buffers / 2 * kLineBytes >= tiling.rows * size) layout.store_buffers /= 2;
+  }
   layout.stages = stages_with(layout.store_buffers);
   layout.bytes = fixed_bytes(layout.store_buffers) + layout.stages * layout.stage_bytes();
   if (sums_in_cluster) {

@@ -74,9 +74,12 @@ inline constexpr int kLeastWideRows = 32;
 /// little.
 inline constexpr int kRowsStepAcrossK = 16;
 
+/// There are no registers for a second set of a taller fp8 tile's sums, so it goes in equal halves.
+inline constexpr int kMostWholeFp8Rows = 208;
+
 TCBENCH_HOST_DEVICE constexpr TileRange tile_range(Types types) {
-  if (types == Types::f32) return {64, 0, 0, 128};      // It holds three sums an output.
-  if (types == Types::e4m3_bf16) return {16, 32, 112};  // It holds two.
+  if (types == Types::f32) return {64, 0, 0, 128};                 // It holds three sums an output.
+  if (types == Types::e4m3_bf16) return {kTileRowsStep, 32, 112};  // It holds two.
   if (types == Types::f16_acc16) return {32, 32, 0};
   return {kTileRowsStep, 64, 200};
 }
@@ -109,12 +112,17 @@ inline constexpr Tiling kPingPongTile{
 /// The rows that the pipeline has for the problem, with the tiling's columns and orientation.
 struct RowRange {
   int least, step, most;
+  int most_whole = most;  ///< Past this the steps are twice as large.
+
+  int after(int rows) const { return rows + (rows < most_whole ? step : 2 * step); }
+  bool has(int rows) const {
+    return rows >= least && rows <= most && rows % (rows <= most_whole ? step : 2 * step) == 0;
+  }
 };
 RowRange row_range(const Matmul& problem, const Tiling& tiling);
 
 inline bool has_tile(const Matmul& problem, const Tiling& tiling) {
-  const RowRange range = row_range(problem, tiling);
-  return tiling.rows >= range.least && tiling.rows <= range.most && tiling.rows % range.step == 0;
+  return row_range(problem, tiling).has(tiling.rows);
 }
 
 /// The inputs that give the tiles' rows and columns, as the pipeline reads them.

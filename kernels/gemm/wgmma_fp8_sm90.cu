@@ -9,25 +9,28 @@
 namespace tcbench::gemm_kernels {
 namespace {
 
+/// The present step's products for `Size` of the sums.
+template <int First, int Size, int Count>
+__device__ __forceinline__ void add_part(const Consumer& consumer, float (&sums)[Count]) {
+  float part[Size];
+  StepProduct<float8, true, true>{}(part, consumer.a_tile() + 2 * First * kLineBytes,
+                                    consumer.b_tile(), false);
+  wgmma_wait<0>();
+  pin_registers(part);
+  if (First + Size == Count) consumer.ring.release(consumer.ring.stage);
+#pragma unroll
+  for (int i = 0; i < Size; ++i) sums[First + i] += part[i];
+}
+
 template <int Count>
 __device__ __forceinline__ void add_in_order(Consumer& consumer, int steps, float (&sums)[Count]) {
-  // There are no registers for a whole second set of a tall tile's sums, so it goes in halves.
-  constexpr int kPart = Count <= 104 ? Count : Count / 2;
+  constexpr int kPart = 2 * Count <= kMostWholeFp8Rows ? Count : Count / 2;
   Ring& ring = consumer.ring;
 #pragma unroll 1
   for (int step = 0; step < steps; ++step) {
     ring.full(ring.stage).wait(ring.parity);
-#pragma unroll
-    for (int first = 0; first < Count; first += kPart) {
-      float part[kPart];
-      StepProduct<float8, true, true>{}(part, consumer.a_tile() + 2 * first * kLineBytes,
-                                        consumer.b_tile(), false);
-      wgmma_wait<0>();
-      pin_registers(part);
-      if (first + kPart == Count) ring.release(ring.stage);
-#pragma unroll
-      for (int i = 0; i < kPart; ++i) sums[first + i] += part[i];
-    }
+    add_part<0, kPart>(consumer, sums);
+    if constexpr (kPart < Count) add_part<kPart, kPart>(consumer, sums);
     ring.advance();
   }
 }
@@ -75,19 +78,23 @@ struct PromotedFp8 : AnyRows<LeastRows, MostRows, MostCols> {
     Ring& ring = consumer.ring;
     ring.full(ring.stage).wait(ring.parity);  // Now the previous kernel has finished.
     const float scale = scales.product();
-    this->template with_own_sums<tile_range(Types::e4m3_bf16).step>(
-        sums, [&]<int Count>(float(&own)[Count]) TCBENCH_INLINE {
-          int steps = work.steps;
-          // Three consumers have fewer registers each.
-          if constexpr (Count <= (MostCols == kWideTileCols ? 40 : 64))
-            steps = add_overlapped(consumer, steps, own);
-          add_in_order(consumer, steps, own);
-      // Written again, so that their registers are free until now.
+    const auto main_loop = [&]<int Count>(float(&own)[Count]) TCBENCH_INLINE {
+      int steps = work.steps;
+      // Three consumers have fewer registers each.
+      if constexpr (Count <= (MostCols == kWideTileCols ? 40 : 64))
+        steps = add_overlapped(consumer, steps, own);
+      add_in_order(consumer, steps, own);
 #pragma unroll
-          for (int i = Count; i < MostRows / 2; ++i) sums[i] = 0;
-        });
-#pragma unroll
-    for (float& sum : sums) sum *= scale;
+      for (int i = 0; i < MostRows / 2; ++i)  // The unused ones' registers are free until now.
+        sums[i] = i < Count ? scale * sums[i] : 0;
+    };
+    constexpr int kStep = kTileRowsStep,
+                  kMostWhole = MostRows < kMostWholeFp8Rows ? MostRows : kMostWholeFp8Rows;
+    if constexpr (MostRows > kMostWhole) {
+      if (this->rows > kMostWhole)
+        return with_rows<kMostWhole + 2 * kStep, MostRows, 2 * kStep>(this->rows, sums, main_loop);
+    }
+    with_rows<LeastRows, kMostWhole, kStep>(this->rows, sums, main_loop);
   }
 };
 
