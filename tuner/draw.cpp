@@ -100,7 +100,7 @@ Matmul Draw::plain() {
                                    : Size{power_of_two(16, 8192), power_of_two(16, 8192),
                                           power_of_two(16, 8192)});
   }
-  if (with_share(0.025))
+  if (with_share(0.05))
     return product(other, usual, {size(1500, 14000, 8), size(1500, 14000, 8), size(8, 256, 4)});
   if (with_share(0.025))
     return product(other, layout,

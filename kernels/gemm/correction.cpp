@@ -32,6 +32,11 @@ float order(float value) {
 
 float flag(bool value) { return value ? 1 : 0; }
 
+/// Stores are fastest where C's columns start at L2's lines, and nearly so at their halves.
+float aligned_share(int64_t pitch) {
+  return pitch % kLineBytes == 0 ? 1 : pitch % 64 == 0 ? 0.7F : 0;
+}
+
 }  // namespace
 
 Traits traits_of(const Estimator& estimator, const Choice& choice, const Estimate& estimate) {
@@ -87,7 +92,7 @@ Traits traits_of(const Estimator& estimator, const Choice& choice, const Estimat
           a.requests - 1,
           b.requests - 1,
           flag(estimator.tma_can_store),
-          flag(problem.ldc * size_of(problem.output()) % kLineBytes == 0),
+          aligned_share(problem.ldc * size_of(problem.output())),
           flag(problem.output() == Element::f32),
           flag(problem.k * size_of(problem.input()) % kLineBytes != 0) / estimate.steps,
           flag(problem.types == Types::f32),

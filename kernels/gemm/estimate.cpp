@@ -32,7 +32,7 @@ Side side_of(const Input& input, int element_bytes) {
 }
 
 float second_kernel_time(const Matmul& problem, int splits) {
-  return 1.33F + 1.36e-6F * real(splits) * real(outputs_of(problem));
+  return 1.47F + 1.36e-6F * real(splits) * real(outputs_of(problem));
 }
 
 /// A kernel other than the pipeline.
@@ -42,10 +42,17 @@ struct Engine {
   float step_latency;
 };
 
-Engine engine_of(const Choice& choice) {
+/// The lines of A that one load of a `simt_direct` warp touches, if A does not lie along its lanes.
+float scattered_lines(const Matmul& problem) {
+  if (!problem.trans_a) return 0;
+  const float rows = real(problem.n == 1 ? 32 : std::min<int64_t>(problem.m, 32));
+  return rows * std::min(real(problem.lda * size_of(problem.input())) / kLineBytes, 1.F);
+}
+
+Engine engine_of(const Matmul& problem, const Choice& choice) {
   switch (choice.path) {
     case Path::simt_direct:
-      return {8, 10, 0.4F};
+      return {8, 10 / (1 + scattered_lines(problem) / 5), 0.4F};
     case Path::simt_thin:
       return {4, 75, 0.3F};
     case Path::simt_dots:
@@ -114,12 +121,13 @@ void Estimator::estimate_pipeline(const Choice& choice, float sharing, Estimate&
   estimate.steps = whole(real(steps), real(tiling.splits));
   estimate.blocks = count / estimate.waves * real(tiling.cluster());
   float wave_share = estimate.waves;
-  if (tiling.summing == Summing::in_cluster) estimate.adding = 1.56F + 1.29e-4F * sums;
+  if (tiling.summing == Summing::in_cluster)
+    estimate.adding = 1.66F + 1.60e-4F * sums + 0.0451F * real(stacked * tiling.cluster());
   if (tiling.summing == Summing::stream_k) {
     const float last_wave = count / resident - (estimate.waves - 1);
     wave_share += std::max(last_wave, 0.25F) - 1;
     estimate.blocks = resident * real(tiling.cluster());
-    estimate.adding = 2.07F + sums * (6.5e-5F + 5.3e-5F / std::max(last_wave, 0.25F));
+    estimate.adding = 2.01F + sums * (6.37e-5F + 8.82e-5F / std::max(last_wave, 0.25F));
   }
 
   const float a_lines = real(lines_in_stage(a.input, tiling.rows, tiling.cluster_n)),
@@ -128,11 +136,11 @@ void Estimator::estimate_pipeline(const Choice& choice, float sharing, Estimate&
   // A step waits for the tensor cores, for shared memory, or for its own chain of instructions.
   // That of fp8 includes its additions.
   float products = real(tiling.cols / kConsumerCols);
-  if (problem.types == Types::f32) products *= 1.19F * real(kPieceProducts) / kPieces;
-  float cycles =
-      std::max({2.37F * products * rows, 0.85F * (products * (rows + 64) + estimate.lines), 230.F});
+  if (problem.types == Types::f32) products *= 0.852F * real(kPieceProducts) / kPieces;
+  float cycles = std::max(
+      {2.73F * products * rows, 0.457F * products * (rows + 64) + 0.625F * estimate.lines, 184.F});
   if (problem.types == Types::e4m3_bf16)
-    cycles = std::max(1.16F * cycles, tiling.rows <= 128 ? 2.6F * rows + 60 : 3.8F * rows + 163);
+    cycles = std::max(1.1F * cycles, tiling.rows <= 128 ? 2.38F * rows + 131 : 3.8F * rows + 128);
   estimate.multiplying = cycles * kCycle;
   estimate.receiving = 2 * estimate.lines * kCycle;
   estimate.serving = sharing * estimate.blocks * kPerL2Line *
@@ -143,30 +151,31 @@ void Estimator::estimate_pipeline(const Choice& choice, float sharing, Estimate&
   const bool partial = estimate.has_partials;
   const int size = partial ? 4 : size_of(problem.output());
   const bool by_tma = (partial || tma_can_store) && !(tiling.transposed && size == 4);
-  float per_sum = by_tma ? 1.7e-5F * real(size) : 7.9e-5F;
+  float per_sum = by_tma ? 2.01e-5F * real(size) : 8.78e-5F;
   if (!partial && has_bias(problem.epilogue) && !tiling.transposed) per_sum += 6e-6F;
-  if (!partial && has_gelu(problem.epilogue)) per_sum += tiling.transposed ? 1.5e-5F : 3.5e-5F;
+  if (!partial && has_gelu(problem.epilogue)) per_sum += tiling.transposed ? 2.16e-5F : 4.46e-5F;
   // Blocks that take their tiles from a queue do not all store at once.
   const bool queued = queues_tiles(steps, static_cast<int64_t>(count), device, tiling);
-  estimate.storing = stacked > 1 ? 0 : (queued ? 0.3F : 0.67F) + per_sum * sums;
+  estimate.storing = stacked > 1 ? 0 : (queued ? 0.1F : 0.67F) + per_sum * sums;
   // See held_rows.cuh.
   const bool holds_rows = by_tma && size == 2 && size_of(problem.input()) == 2 &&
                           tiling.cols < kWideTileCols && estimate.steps >= kLeastStepsToPause;
   estimate.busy = wave_share * estimate.steps * estimate.step +
-                  (holds_rows ? 0.5F : 1.4F) * (estimate.waves - 1) * estimate.storing;
+                  (holds_rows ? 1 : 1.24F) * (estimate.waves - 1) * estimate.storing;
   if (tiling.ping_pong) {
     // One consumer stores all of a tile, which shows only if it outlasts the other's steps.
-    estimate.storing += 0.7F * per_sum * sums;
+    estimate.storing += 0.863F * per_sum * sums;
     const float turn = estimate.steps * estimate.step;
-    estimate.busy = turn + (estimate.waves - 1) * std::max(turn, (turn + estimate.storing) / 2);
+    estimate.busy = turn + (estimate.waves - 1) * overlapped(turn, estimate.storing);
   }
-  estimate.ends = 2.8e-3F * estimate.lines + estimate.storing;
+  estimate.ends = 1.56e-3F * estimate.lines + 0.0383F * real(tiling.cluster()) + estimate.storing;
+  if (queued) estimate.ends += 0.5F * memory / estimate.waves;  // The last tiles end unevenly.
   estimate.copying = copying_[tiling.transposed ? 1 : 0];
 }
 
 void Estimator::estimate_other(const Choice& choice, Estimate& estimate) const {
   const Tiling& tiling = choice.tiling;
-  const Engine engine = engine_of(choice);
+  const Engine engine = engine_of(problem, choice);
   const float depth = real(step_depth(problem, choice)), sums = real(tiling.rows * tiling.cols);
   const float count = choice.path == Path::simt_direct ? whole(real(outputs_of(problem)), sums)
                                                        : estimate.tiles_m * estimate.tiles_n *
