@@ -31,7 +31,9 @@ class Ring {
       : base_(base),
         barriers_(base + layout.bytes - SharedLayout::kBarrierBytes),
         stage_bytes_(layout.stage_bytes()),
-        stages_(layout.stages) {}
+        stages_(layout.stages) {
+    asm("" : "+r"(barriers_));  // Or the sum is kept twice, with and without its constant.
+  }
 
   __device__ Barrier full(int stage) const { return {barriers_ + stage * Barrier::kBytes}; }
   __device__ Barrier empty(int stage) const { return full(SharedLayout::kMostStages + stage); }
