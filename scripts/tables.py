@@ -28,10 +28,11 @@ TABLES: dict[str, Callable[[], str]] = {
         ),
         gate_study.gate_study,
         *(matmul.gemv_ladder, matmul.gemm_ladder, matmul.gemm_specialists, matmul.random_gemms),
-        *(matmul.model_groups, matmul.sustained_load, matmul.host_cost),
+        *(matmul.model_groups, matmul.unseen_groups, matmul.sustained_load, matmul.host_cost),
         *(conv.lenet_paths, conv.lenet_best_case, conv.lenet_batches),
-        *(conv.resnet_batches, conv.resnet50_layers, conv.layer_groups),
+        *(conv.resnet_batches, conv.resnet50_layers, conv.layer_groups, conv.random_layers),
         *(fused.fused_groups, fused.fused_against_pytorch, fused.quantised_groups),
+        *(fused.quantised_kinds, fused.int4_against_pytorch),
         *(precision.precision_choice, precision.precision_speeds, precision.fp8_decoding),
         *(precision.split_against_sgemm, precision.bounds_used, precision.format_errors),
     )

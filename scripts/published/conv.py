@@ -2,7 +2,15 @@
 
 import re
 
-from published.data import case_of, groups_of, groups_table, markdown, run_of
+from published.data import (
+    SPEEDUP_COLUMNS,
+    case_of,
+    groups_of,
+    groups_table,
+    markdown,
+    run_of,
+    speedup_cells,
+)
 from tcbench.results import Case
 
 
@@ -100,3 +108,13 @@ def resnet50_layers() -> str:
 
 def layer_groups() -> str:
     return groups_table("layers")
+
+
+def random_layers() -> str:
+    rows = list(run_of("random_layers").cases.values())
+    total = sum(row.counters["baseline_us"] for row in rows) / sum(row.time_us for row in rows)
+    losses = sum(row.counters["speedup"] < 1 for row in rows)
+    return markdown(
+        ["Layers", *SPEEDUP_COLUMNS, "Under 1", "Speedup in total time"],
+        [[str(len(rows)), *speedup_cells(rows), str(losses), f"{total:.3f}"]],
+    )

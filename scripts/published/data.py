@@ -35,6 +35,8 @@ def dimensions_of(shape: dict[str, str]) -> str:
 SHAPE_FILES = {
     "headline": ("headline-matmul.csv", "headline-conv.csv"),
     **{suite: (f"headline-{suite}.csv",) for suite in ("models", "fused", "quantised", "layers")},
+    "unseen": ("unseen-models.csv",),
+    "quantised_kinds": ("quantised-kinds.csv",),
 }
 
 
@@ -53,6 +55,7 @@ def groups_of(suite: str) -> dict[str, list[tuple[str, str]]]:
 def group_cases(group: str, kernel: str, card: str = RESULTS.name, run: str = "") -> list[Case]:
     """From the run of the group's suite, unless another is named."""
     suite = next(name for name in SHAPE_FILES if group in groups_of(name))
+    suite = run if run in SHAPE_FILES else suite
     cases = run_of(run or suite, card).cases
     return [
         cases[f"{family}/{kernel}/{sizes}/manual_time"] for family, sizes in groups_of(suite)[group]
@@ -76,7 +79,7 @@ def speedup_cells(cases: list[Case]) -> list[str]:
 
 def groups_table(suite: str) -> str:
     def line(group: str) -> list[str]:
-        rows = group_cases(group, "best")
+        rows = group_cases(group, "best", run=suite)
         worst = min(rows, key=lambda row: row.counters["speedup"])
         losses = sum(row.counters["speedup"] < 1 for row in rows)
         name = worst.problem.removeprefix(f"{worst.op}/")

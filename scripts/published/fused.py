@@ -5,6 +5,8 @@ from statistics import geometric_mean
 from published.data import group_cases, groups_of, groups_table, markdown, run_of
 from tcbench.results import Case
 
+PYTORCH_COLUMNS = ["Group", "PyTorch's kernel", "`best` over it (geometric mean)", "Worst", "Best"]
+
 
 def fused_groups() -> str:
     return groups_table("fused")
@@ -24,9 +26,36 @@ def _over_pytorch(name: str, own: list[Case], suite: str) -> list[str]:
 
 def fused_against_pytorch() -> str:
     return markdown(
-        ["Group", "PyTorch's kernel", "`best` over it (geometric mean)", "Worst", "Best"],
+        PYTORCH_COLUMNS,
         (
-            _over_pytorch(f"`{group}`", group_cases(group, "best"), "fused")
+            _over_pytorch(f"`{group}`", group_cases(group, "best"), "pytorch")
             for group in groups_of("fused")
         ),
+    )
+
+
+def quantised_kinds() -> str:
+    def line(group: str) -> list[str]:
+        rows = group_cases(group, "best")
+        shares = [row.counters["roofline"] for row in rows]
+        return [
+            f"`{group}`",
+            str(len(rows)),
+            f"{geometric_mean(row.time_us for row in rows):.1f}",
+            f"{geometric_mean(row.counters['TFLOPS'] for row in rows):.0f}",
+            f"{geometric_mean(shares):.0%}",
+            f"{min(shares):.0%}",
+        ]
+
+    return markdown(
+        ["Group", "Problems", "Time (µs)", "TFLOPS", "Share of roofline", "Lowest share"],
+        map(line, groups_of("quantised_kinds")),
+    )
+
+
+def int4_against_pytorch() -> str:
+    group = "w4_bf16_decode"
+    return markdown(
+        PYTORCH_COLUMNS,
+        [_over_pytorch(f"`{group}`", group_cases(group, "best"), "quantised_kinds")],
     )

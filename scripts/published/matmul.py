@@ -2,13 +2,14 @@
 
 import json
 import re
-from statistics import median
+from statistics import geometric_mean, median
 
 from published.data import (
     RESULTS,
     SPEEDUP_COLUMNS,
     case_of,
     group_cases,
+    groups_of,
     groups_table,
     markdown,
     run_of,
@@ -83,6 +84,24 @@ def random_gemms() -> str:
 
 def model_groups() -> str:
     return groups_table("models")
+
+
+def unseen_groups() -> str:
+    """Both kernels are paired with the same baseline, so their speedups compare."""
+
+    def line(group: str) -> list[str]:
+        best, tuned = (group_cases(group, kernel, run="unseen") for kernel in ("best", "tuned"))
+        gains = [
+            raced.counters["speedup"] / own.counters["speedup"]
+            for own, raced in zip(best, tuned, strict=True)
+        ]
+        cells = [*speedup_cells(best)[:3], f"{geometric_mean(gains):.3f}"]
+        return [f"`{group}`", str(len(best)), *cells]
+
+    return markdown(
+        ["Group", "Problems", *SPEEDUP_COLUMNS[:3], "`tuned` over `best`"],
+        map(line, groups_of("unseen")),
+    )
 
 
 def sustained_load() -> str:

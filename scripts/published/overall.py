@@ -25,8 +25,19 @@ def _groups(*suites: str) -> str:
     )
 
 
+def _on_both_cards(suite: str) -> str:
+    def line(group: str) -> list[str]:
+        own, other = (group_cases(group, "best", card) for card in CARDS)
+        return [f"`{group}`", str(len(own)), *speedup_cells(own), *speedup_cells(other)[:2]]
+
+    return markdown(
+        ["Group", "Problems", *SPEEDUP_COLUMNS, "H200: speedup", "H200: worst"],
+        map(line, groups_of(suite)),
+    )
+
+
 def models() -> str:
-    return _groups("models")
+    return _on_both_cards("models")
 
 
 def other_suites() -> str:
@@ -38,7 +49,7 @@ def worst_losses() -> str:
         run_of(path.stem, card)
         for card in CARDS
         for path in sorted(RESULTS.with_name(card).glob("*.json"))
-        if path.stem != "host_cost"
+        if path.stem not in ("host_cost", "pytorch")
     ]
 
     def line(op: str) -> list[str]:
@@ -61,14 +72,7 @@ def worst_losses() -> str:
 
 
 def headline() -> str:
-    def line(group: str) -> list[str]:
-        own, other = (group_cases(group, "best", card) for card in CARDS)
-        return [f"`{group}`", str(len(own)), *speedup_cells(own), *speedup_cells(other)[:2]]
-
-    return markdown(
-        ["Group", "Problems", *SPEEDUP_COLUMNS, "H200: speedup", "H200: worst"],
-        map(line, groups_of("headline")),
-    )
+    return _on_both_cards("headline")
 
 
 def ceilings() -> str:
