@@ -14,7 +14,7 @@ constexpr int kPanelRows = kLineBytes / sizeof(float);
 /// A lane's two rows are neighbours. Two warps share a panel of 32 rows, in such an order that a
 /// load meets every bank once and a store fills whole sectors.
 __device__ int row_in_panel() {
-  const int g = threadIdx.x % kWarpSize / 4;
+  const int g = lane_here() / 4;
   return g % 2 * 2 + g / 4 * 4 + threadIdx.x / kWarpSize % 2 * 8 + g / 2 % 2 * 16;
 }
 
