@@ -235,7 +235,8 @@ TEST_F(LibraryOnGpu, WorksInAGraphWithThePoolsWorkspaceOrItsOwn) {
 TEST_F(LibraryOnGpu, TakesOneShiftedOperand) {
   for (const char* shape :
        {"gemv/f16/n/512x1024", "gemv/f32/t/512x1024", "gemm/bf16/tn/2048x8x1024",
-        "gemm/f16/nt/1024x1024x512", "gemm/f16_f32/nn/2048x2048x64", "gemm/f32/nn/1024x512x512",
+        "gemm/f16/nt/1024x1024x512", "gemm/bf16/tn/5120x7000x896/epilogue:bias_gelu",
+        "gemm/f16_f32/nn/2048x2048x64", "gemm/f32/nn/1024x512x512",
         "conv/f32/nchw/32x4x40x40x16x7x7", "conv/f32/nchw/32x64x28x28x64x3x3/pad:1",
         "conv/f16/nhwc/8x64x28x28x64x3x3/pad:1", "conv/bf16/nhwc/8x256x14x14x256x3x3/pad:1"}) {
     const Problem problem = parse_shape(shape);

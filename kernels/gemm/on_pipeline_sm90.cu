@@ -6,13 +6,20 @@ namespace {
 
 Multiply multiply_for(const PipelinePlan& plan) {
   const Types types = plan.problem.types;
-  if (plan.tiling.ping_pong) return multiply_in_turns(plan);
   if (loads_a_to_registers(plan.problem, plan.tiling)) return multiply_tf32_from_registers(plan);
   if (types == Types::f32) return multiply_bf16x3(plan);
   if (types == Types::tf32) return multiply_tf32(plan);
   if (types == Types::e4m3_bf16) return multiply_fp8(plan);
   if (types == Types::f16_acc16) return multiply_acc16(plan);
-  return plan.problem.input() == Element::f16 ? multiply_f16(plan) : multiply_bf16(plan);
+  Multiply together =
+      plan.problem.input() == Element::f16 ? multiply_f16(plan) : multiply_bf16(plan);
+  if (!plan.tiling.ping_pong) return together;
+  // The library may bring a C off a 16-byte boundary, for which ping-pong has no store.
+  return [plan, together, in_turns = multiply_in_turns(plan)](const Product& product,
+                                                              bool dependent, cudaStream_t stream) {
+    const StoreWay way = store_way(product.c, plan.tiling, plan.schedule, plan.layout);
+    (is_among(way, StoreWay::lean) ? in_turns : together)(product, dependent, stream);
+  };
 }
 
 }  // namespace
