@@ -112,7 +112,7 @@ def layer_groups() -> str:
 
 def random_layers() -> str:
     rows = list(run_of("random_layers").cases.values())
-    total = sum(row.counters["baseline_us"] for row in rows) / sum(row.time_us for row in rows)
+    total = sum(row.counters["baseline_us"] for row in rows) / sum(row.time_us or 0 for row in rows)
     losses = sum(row.counters["speedup"] < 1 for row in rows)
     return markdown(
         ["Layers", *SPEEDUP_COLUMNS, "Under 1", "Speedup in total time"],

@@ -41,7 +41,7 @@ def quantised_kinds() -> str:
         return [
             f"`{group}`",
             str(len(rows)),
-            f"{geometric_mean(row.time_us for row in rows):.1f}",
+            f"{geometric_mean(row.time_us or 0 for row in rows):.1f}",
             f"{geometric_mean(row.counters['TFLOPS'] for row in rows):.0f}",
             f"{geometric_mean(shares):.0%}",
             f"{min(shares):.0%}",
