@@ -135,6 +135,18 @@ TEST(ConvTiling, ImplicitTilesFillTheCardAndSplitOnlyWhenFew) {
   EXPECT_GT(cheapest_tiling(Packing(convolution("f16/nhwc/1x512x9x9x128x3x3")), kHopper).splits, 4);
 }
 
+TEST(Packing, PiecesLeaveOutThePixelsThatNoWindowHas) {
+  const auto sides = [](const char* shape) {
+    const Conv problem = convolution(shape), read = Packing(problem).read;
+    EXPECT_EQ(std::pair(read.p(), read.q()), std::pair(problem.p(), problem.q())) << shape;
+    return std::pair<int, int>(read.h, read.w);
+  };
+  EXPECT_EQ(sides("f32/nchw/2x70x19x20x8x1x1/stride:2x3"), std::pair(10, 7));
+  EXPECT_EQ(sides("f32/nchw/2x70x19x20x8x1x3/stride:2"), std::pair(10, 20));
+  EXPECT_EQ(sides("f32/nchw/2x70x19x20x8x1x1/pad:1x0/stride:2"), std::pair(19, 10));
+  EXPECT_EQ(sides("f16/nhwc/2x64x19x20x8x1x1/stride:2"), std::pair(19, 20));  // It is not copied.
+}
+
 TEST(Unrolling, NeedsAtMostOneGibibyteAtAnyBatch) {
   for (const char* kernel : {"unroll_cublas", "unroll_wmma"}) {
     for (const char* layer : {"1x86x86x4x7x7", "4x40x40x16x7x7", "64x56x56x64x3x3"}) {

@@ -132,6 +132,7 @@ void add_conv_edge(Problems& problems) {
       {.n = 2, .c = 5, .h = 3, .w = 4, .k = 19, .r = 2, .s = 5, .pad_h = 3, .pad_w = 6},
       {.n = 2, .c = 3, .h = 17, .w = 12, .k = 8, .r = 7, .s = 4, .pad_h = 3, .stride_h = 2, .stride_w = 3},
       {.n = 5, .c = 72, .h = 5, .w = 3, .k = 24, .stride_h = 2, .stride_w = 2},
+      {.n = 2, .c = 9, .h = 11, .w = 8, .k = 10, .s = 3, .pad_w = 1, .stride_h = 3, .stride_w = 2},  // Rows are passed over
       {.n = 3, .c = 19, .h = 4, .w = 10, .k = 21},
       {.n = 1, .c = 40, .h = 6, .w = 9, .k = 16, .r = 3, .s = 3, .pad_h = 1, .pad_w = 2},
       {.n = 2, .c = 3, .h = 21, .w = 33, .k = 24, .r = 10, .s = 10, .stride_h = 10, .stride_w = 10},  // Patches

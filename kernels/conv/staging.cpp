@@ -7,28 +7,34 @@
 namespace tcbench::conv_kernels {
 namespace {
 
-/// A tensor's channels as the lines, one a pixel, that are split into pieces.
-gemm_kernels::Restaging splitting(const TensorShape& tensor, const void* source, void* target) {
+/// A tensor's channels as the lines, one a pixel, that are split into pieces. `kept` has every so
+/// manieth of its rows and columns.
+gemm_kernels::Restaging splitting(const TensorShape& tensor, const TensorShape& kept,
+                                  const void* source, void* target, int64_t every_row = 1,
+                                  int64_t every_col = 1) {
   const Strides stride = tensor.strides();
-  const int64_t pixels = tensor.h * tensor.w;
-  return {static_cast<const float*>(source),
-          tensor.n * pixels,
-          tensor.c,
-          stride.c,
-          pixels,
-          stride.w,
-          stride.n,
-          target,
-          gemm_kernels::pieces_length(tensor.c)};
+  return {.source = static_cast<const float*>(source),
+          .extent = kept.n * kept.h * kept.w,
+          .depth = tensor.c,
+          .depth_stride = stride.c,
+          .run = kept.h * kept.w,
+          .stride = every_col * stride.w,
+          .run_stride = stride.n,
+          .target = target,
+          .ld = kept.c,
+          .row = every_row * every_col > 1 ? kept.w : kept.h * kept.w,
+          .row_stride = every_row * stride.h};
 }
 
 void pack(const Packing& packing, const Operands& operands, void* images, void* filters,
           bool dependent, cudaStream_t stream) {
   const auto& [problem, folding, read] = packing;
   if (problem.types == Types::f32) {
-    return gemm_kernels::restage(Element::bf16, splitting(problem.images(), operands.a, images),
-                                 splitting(problem.filters(), operands.b, filters), dependent,
-                                 stream);
+    return gemm_kernels::restage(
+        Element::bf16,
+        splitting(problem.images(), read.images(), operands.a, images,
+                  problem.stride_h / read.stride_h, problem.stride_w / read.stride_w),
+        splitting(problem.filters(), read.filters(), operands.b, filters), dependent, stream);
   }
   if (folding) {
     return fold(problem, *folding, read, {operands.a, operands.b, images, filters}, Processor::gpu,

@@ -23,8 +23,10 @@ __device__ void load_square(const Restaging& job, int64_t first_line, int64_t fi
   const int fast = threadIdx.x % kSide, slow = threadIdx.x / kSide;
   if (slow == 0) {
     const int64_t line = first_line + fast, run = line < job.run ? 0 : line / job.run;
-    starts[fast] =
-        line < job.extent ? run * job.run_stride + (line - run * job.run) * job.stride : -1;
+    const int64_t in_run = line - run * job.run, row = in_run < job.row ? 0 : in_run / job.row;
+    const int64_t start =
+        run * job.run_stride + row * job.row_stride + (in_run - row * job.row) * job.stride;
+    starts[fast] = line < job.extent ? start : -1;
   }
   __syncthreads();
   wait_for_previous_kernel(job.source, static_cast<int>(starts[fast]));

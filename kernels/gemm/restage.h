@@ -22,6 +22,8 @@ struct Restaging {
   int64_t run = INT64_MAX, stride = 0, run_stride = 0;
   void* target = nullptr;
   int64_t ld = 0;  ///< Of the target, whose lines are filled up with zeros.
+  /// A run may have rows in its turn, so that pixels can be passed over.
+  int64_t row = INT64_MAX, row_stride = 0;
 };
 
 inline Restaging restaging_of(const Repacking& job) {
