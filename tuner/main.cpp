@@ -2,6 +2,7 @@
 
 #include "benchmarks/suites/suites.h"
 #include "kernels/best.h"
+#include "kernels/gemm/cost_model.h"
 #include "tuner/draw.h"
 #include "tuner/fit.h"
 #include "tuner/layers.h"
@@ -19,7 +20,8 @@ namespace {
 constexpr const char* kUsage = R"(usage: tuner COMMAND. scripts/tune.sh runs the usual series.
   measure SEED SECONDS [TEXT]
                         Times the choices of random GEMMs on GPU 0, and prints the measurements.
-                        With TEXT, such as e4m3, only of those whose shape has it.
+                        With TEXT, such as e4m3 or mma_shifted, only of those that have it in
+                        their shape or in the name of a choice.
   measure SUITE         The same for a suite's GEMMs.
   fit [EPOCHS]          Reads measurements, and prints a file for kernels/gemm/cards.
   check [EPOCHS]        Fits to four in five of them, and prints what its choices lose on the rest.
@@ -42,6 +44,17 @@ Device hopper() {
   return device;
 }
 
+bool mentions(const Problem& problem, const std::string& text) {
+  const auto has_text = [&](const std::string& name) {
+    return name.find(text) != std::string::npos;
+  };
+  if (has_text(shape_text(problem))) return true;
+  const auto* const product = std::get_if<Matmul>(&problem);
+  return product != nullptr && product->experts == 0 && !is_quantised(product->types) &&
+         std::ranges::any_of(gemm_kernels::ranked_choices(*product, {}),
+                             [&](const auto& entry) { return has_text(name_of(entry.choice)); });
+}
+
 /// By the command's arguments: a seed and seconds to draw for, or a suite.
 template <class Kind>
 Source<Kind> source_of(const Words& words, Kind (Draw::*next)(), bool quantised = false) {
@@ -52,7 +65,7 @@ Source<Kind> source_of(const Words& words, Kind (Draw::*next)(), bool quantised 
     return [=, stopwatch = Stopwatch()]() mutable -> std::optional<Kind> {
       while (stopwatch.seconds() < seconds) {
         const Kind problem = (draw.*next)();
-        if (shape_text(problem).find(wanted) != std::string::npos) return problem;
+        if (mentions(problem, wanted)) return problem;
       }
       return std::nullopt;
     };
