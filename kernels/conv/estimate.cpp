@@ -27,6 +27,14 @@ double sharing_sms(int64_t count, int per_sm, double alone, double busy, const D
                     real(ceil_div(count, device.sm_count)) * busy);
 }
 
+/// The elements that DRAM gives. A stride wider than the filter passes over rows, and over pixels
+/// that fill a sector.
+int64_t elements_read(const Conv& layer) {
+  const int64_t cols =
+      layer.layout == Layout::nhwc ? std::min(layer.w, layer.q() * layer.s) : layer.w;
+  return layer.n * std::min(layer.h, layer.p() * layer.r) * cols * layer.c;
+}
+
 Estimate of_fused(const Conv& problem, const DeviceInfo& device) {
   const int filters = problem.k > 32 ? 64 : 16;
   const pipeline::Schedule schedule =
@@ -160,6 +168,9 @@ Estimate of_halo_mma(const Conv& problem, const DeviceInfo& device, const HaloTi
   const auto per_sm =
       static_cast<int>(std::clamp<int64_t>(device.shared_bytes_per_block / (stage.bytes + 1024), 1,
                                            HaloTile::blocks_per_sm(tile.filters)));
+  // In nhwc a stage takes only a part of each pixel, and the sectors around that come with it.
+  if (problem.layout == Layout::nhwc && tile.packets < ceil_div(problem.c, 8))
+    result.readings += 4. / (tile.packets * size_of(problem.images().element));
   const double blocks_each = real(ceil_div(count, device.sm_count));
   result.multiplying = kPerCycle * blocks_each * result.steps * multiplying;
   result.storing = kPerCycle * blocks_each * storing;
@@ -177,14 +188,17 @@ Estimate of_packed(const Conv& problem, const DeviceInfo& device, const Way& way
   // f32 is split by one kernel for both tensors.
   result.copying =
       problem.types == Types::f32
-          ? 1.5 + kPerDramByte * real(problem.images().bytes() + problem.filters().bytes() +
+          ? 1.5 + kPerDramByte * real(4 * elements_read(problem) + problem.filters().bytes() +
                                       packing.image_bytes() + packing.filter_bytes())
           : gathering(packing.filter_bytes()) + gathering(packing.image_bytes());
   // A thread writes one merged weight, not a packet of eight.
   if (way.merging) result.copying += gathering(4 * packing.problem.filters().bytes());
   // In chwn, neighbouring threads read and write elements that lie a batch apart.
-  if (problem.layout == Layout::chwn && problem.n > 1)
-    result.copying += 2e-5 * real(problem.images().count() + problem.outputs().count());
+  if (problem.layout == Layout::chwn && problem.n > 1) {
+    const Conv& kept = way.folding ? problem : packing.read;
+    const int64_t copied = problem.n * problem.c * kept.h * kept.w;
+    result.copying += 2e-5 * real(copied + problem.outputs().count());
+  }
   return result;
 }
 
@@ -205,11 +219,9 @@ Estimate of_kernel(const Conv& problem, const DeviceInfo& device, const Way& way
 Estimate estimate(const Conv& problem, const DeviceInfo& device, const Way& way) {
   Estimate result = of_kernel(problem, device, way);
   const Conv read = way.packs() ? way.packing(problem).read : problem;
-  // A stride wider than the filter passes over rows, and over pixels that fill a sector.
-  const int64_t cols = read.layout == Layout::nhwc ? std::min(read.w, read.q() * read.s) : read.w;
-  const int64_t inputs = read.n * std::min(read.h, read.p() * read.r) * cols * read.c;
-  result.memory = kPerDramByte * real(inputs * size_of(read.images().element) +
-                                      read.filters().bytes() + problem.outputs().bytes());
+  result.memory =
+      kPerDramByte * (result.readings * real(elements_read(read) * size_of(read.images().element)) +
+                      real(read.filters().bytes() + problem.outputs().bytes()));
   if (result.splits > 1)
     result.adding = 1.6 + 1.6e-6 * result.splits * real(problem.outputs().count());
   // The two overlap, though not wholly.

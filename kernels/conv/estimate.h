@@ -19,6 +19,7 @@ struct Estimate {
   double steps = 1;   ///< Of a block.
   int pixels = 0, filters = 0, splits = 1;  ///< A tile's, and the blocks that share one.
   double loaded = 1;                        ///< The input pixels that are loaded for each output.
+  double readings = 1;  ///< The bytes of images that are fetched, over those that are used.
 };
 
 Estimate estimate(const Conv& problem, const DeviceInfo& device, const Way& way);
