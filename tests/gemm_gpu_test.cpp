@@ -5,6 +5,7 @@
 #include "kernels/gemm/cost_model.h"
 #include "kernels/gemm/experts.h"
 #include "kernels/gemm/rungs.h"
+#include "kernels/gemm/shifted_tiles.h"
 #include "tests/gpu_support.h"
 #include "utils/text.h"
 
@@ -172,6 +173,25 @@ TEST_F(GpuGemm, EveryWidthValidates) {
         if (!has_tile(problem, tiling)) tiling.transposed = !tiling.transposed;
         if (has_tile(problem, tiling)) expect_valid(testbed, {Path::wgmma, tiling});
       }
+    }
+  }
+}
+
+/// Each tile meets every layout, both ways round. K ends inside a pair, after less than one step or
+/// more than a lap of the stages, and the buffers end inside a packet.
+TEST_F(GpuGemm, EveryShiftedTileValidates) {
+  if (gpu().info().arch < 80) GTEST_SKIP() << "needs sm_80";
+  for (const char* shape :
+       {"f16/nn/261x139x1301", "bf16/nt/139x261x333/beta:1/offset:3", "bf16/tn/261x139x1301",
+        "f16_f32/tt/139x261x77/alpha:0.5", "f16/tn/3x5x1", "bf16/nt/1x2x67",
+        "bf16/nn/70x33x197/batch:5/epilogue:bias_gelu", "f16/tt/136x200x256/batch:2"}) {
+    const Matmul problem = matmul(concat("gemm/", shape));
+    Testbed testbed(gpu(), problem, {.validate_only = true});
+    for (const ShiftedTile& tile : kShiftedTiles) {
+      if (tile.shared_bytes(true, true) > gpu().info().shared_bytes_per_block) continue;
+      for (const Tiling& tiling : {Tiling{tile.wide, tile.narrow},
+                                   Tiling{.rows = tile.narrow, .cols = tile.wide, .splits = 2}})
+        expect_valid(testbed, {Path::mma_shifted, tiling});
     }
   }
 }

@@ -4,6 +4,8 @@
 #include "benchmarks/suites/generators.h"
 #include "kernels/gemm/cost_model.h"
 #include "kernels/gemm/experts.h"
+#include "kernels/gemm/rungs.h"
+#include "kernels/gemm/shifted_tiles.h"
 #include "kernels/gemm/store_way.h"
 #include "kernels/pipeline/stream_k.h"
 #include "tests/support.h"
@@ -248,7 +250,24 @@ TEST(CostModel, SplitsALongKOnlyWhereTilesAreFew) {
 
 TEST(CostModel, RepacksUnalignedInputsUnlessThatCostsAsMuchAsTheProduct) {
   EXPECT_EQ(choice_for("f16/nn/3001x3003x3005").path, Path::wgmma);
-  EXPECT_EQ(choice_for("f16/nn/15001x24x9001").path, Path::mma_unaligned);
+  EXPECT_EQ(choice_for("f16/nn/15001x24x9001").path, Path::mma_shifted);
+}
+
+TEST(CostModel, OffersShiftedTilesOnlyWhereTheirIndicesAndStagesFit) {
+  const auto offered = [](const char* shape, const DeviceInfo& card) {
+    return ranked_choices(matmul(concat("gemm/", shape)), card,
+                          {.choices = 999, .allows = is_on<Path::mma_shifted>});
+  };
+  EXPECT_TRUE(offered("f16/tn/24x24x4200001", {}).empty());
+  EXPECT_TRUE(offered("f16/nn/4200001x24x24", {}).empty());
+  DeviceInfo small;
+  small.shared_bytes_per_block = 99 << 10;
+  const std::vector<Ranked> ranked = offered("f16/tn/9001x90x2001", small);
+  EXPECT_FALSE(ranked.empty());
+  for (const Ranked& entry : ranked) {
+    EXPECT_LE(shifted_tile(entry.choice.tiling)->shared_bytes(true, true),
+              small.shared_bytes_per_block);
+  }
 }
 
 TEST(CostModel, CountsABatchsItemsAsTiles) {

@@ -4,6 +4,7 @@
 
 #include "kernels/best.h"
 #include "kernels/gemm/rungs.h"
+#include "kernels/gemm/shifted_tiles.h"
 #include "kernels/registry.h"
 
 namespace tcbench::gemm_kernels {
@@ -134,6 +135,29 @@ void add_thin_f32(const Estimator& estimator, std::vector<Choice>& choices) {
     add_splits(estimator, {Path::simt_dots, tile(side, 4)}, 3, choices);
 }
 
+/// Reading by element limits it to a fraction of the tensor cores' rate, so the product must be
+/// small or thin.
+void add_shifted(const Estimator& estimator, std::vector<Choice>& choices) {
+  const Matmul& problem = estimator.problem;
+  const auto [thin, wide] = std::minmax(problem.m, problem.n);
+  if (!fits_shifted_indices(problem) || (thin > 128 && thin * wide > (1 << 28) / problem.k)) return;
+  const std::array<Input, 2> inputs = inputs_of(problem);
+  const bool transposed = problem.m < problem.n;
+  for (const ShiftedTile& tile : kShiftedTiles) {
+    const bool is_too_large = tile.narrow - 32 >= thin || (tile.wide > 16 && tile.wide >= 2 * wide);
+    // Small tiles serve only to fill the card.
+    const int64_t count = ceil_div(wide, tile.wide) * ceil_div(thin, tile.narrow);
+    const bool is_too_small = tile.wide < 64 && count > 4 * int64_t{estimator.device.sm_count};
+    if (is_too_large || is_too_small ||
+        tile.shared_bytes(inputs[transposed].along_k, inputs[!transposed].along_k) >
+            estimator.device.shared_bytes_per_block)
+      continue;
+    const Tiling tiling =
+        transposed ? Tiling{tile.narrow, tile.wide} : Tiling{tile.wide, tile.narrow};
+    add_splits(estimator, {Path::mma_shifted, tiling}, tile.blocks_per_sm(), choices);
+  }
+}
+
 }  // namespace
 
 std::vector<Tiling> candidate_tiles(const Estimator& estimator) {
@@ -221,6 +245,7 @@ std::vector<Choice> other_candidates(const Estimator& estimator) {
     constexpr int kLarge = 2 * kUnalignedTile.rows;
     if (std::min(problem.m, problem.n) > kUnalignedTile.rows && device.arch >= 80)
       add_splits(estimator, {Path::mma_unaligned, {kLarge, kLarge}}, 1, choices);
+    if (device.arch >= 80) add_shifted(estimator, choices);
   }
   return choices;
 }

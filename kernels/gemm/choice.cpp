@@ -5,14 +5,15 @@
 
 #include "kernels/best.h"
 #include "kernels/gemm/rungs.h"
+#include "kernels/gemm/shifted_tiles.h"
 #include "utils/text.h"
 
 namespace tcbench::gemm_kernels {
 namespace {
 
 constexpr std::array<std::string_view, kPathCount> kPathNames{
-    "gemv",          "simt_tiled",    "simt_direct", "simt_thin", "simt_dots",
-    "mma_pipelined", "mma_unaligned", "mma_skinny",  "mma_small", "wgmma"};
+    "gemv",          "simt_tiled",  "simt_direct", "simt_thin", "simt_dots", "mma_pipelined",
+    "mma_unaligned", "mma_shifted", "mma_skinny",  "mma_small", "wgmma"};
 
 /// M = 1 is the GEMV of the transpose: C' = op(B)' * op(A)'.
 Plan plan_transposed_gemv(const Matmul& problem, const DeviceInfo& device) {
@@ -66,6 +67,8 @@ std::optional<Choice> parse_choice(const std::string& name) {
   }
   const bool is_positive =
       std::min({tiling.rows, tiling.cols, tiling.cluster_m, tiling.cluster_n}) > 0;
+  if (choice.path == Path::mma_shifted && shifted_tile(tiling) == kShiftedTiles.end())
+    return std::nullopt;
   return is_positive && name_of(choice) == name ? std::optional(choice) : std::nullopt;
 }
 
@@ -79,6 +82,9 @@ int step_depth(const Matmul& problem, const Choice& choice) {
       return kThinDepth;
     case Path::simt_dots:
       return dots_depth(problem, choice.tiling);
+    case Path::mma_shifted:
+      return static_cast<int>(
+          std::min<int64_t>(round_up(problem.k, 16), shifted_tile(choice.tiling)->depth));
     case Path::mma_small:
       return kSmallTile.depth;
     case Path::mma_skinny:
@@ -118,6 +124,8 @@ Plan plan_choice(const Matmul& problem, const DeviceInfo& device, const Choice& 
       return plan_mma_pipelined(plain, device, start);
     case Path::mma_unaligned:
       return plan_mma_unaligned(plain, device, choice.tiling, start);
+    case Path::mma_shifted:
+      return plan_mma_shifted(plain, device, choice.tiling, start);
     case Path::mma_skinny:
       return plan_mma_skinny(plain, device, start);
     case Path::mma_small:

@@ -16,6 +16,7 @@ enum class Path {
   simt_dots,
   mma_pipelined,
   mma_unaligned,
+  mma_shifted,
   mma_skinny,
   mma_small,
   wgmma

@@ -108,7 +108,8 @@ Traits traits_of(const Estimator& estimator, const Choice& choice, const Estimat
           capped(static_cast<float>(problem.batch), 256),
           flag(problem.epilogue != Fusion::none && !estimate.has_partials),
           flag(defers_epilogue(problem, choice)),
-          flag(tiling.ping_pong)};
+          flag(tiling.ping_pong),
+          flag(choice.path == Path::mma_shifted)};
 }
 
 // Twice as fast with AVX2. With no fused multiply-add, every CPU makes the same choice.

@@ -11,7 +11,7 @@
 
 namespace tcbench::gemm_kernels {
 
-inline constexpr int kTraitCount = 57;
+inline constexpr int kTraitCount = 58;
 using Traits = std::array<float, kTraitCount>;
 
 /// Each is of the order of 1.

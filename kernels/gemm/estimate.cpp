@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "kernels/gemm/shifted_tiles.h"
+
 namespace tcbench::gemm_kernels {
 namespace {
 
@@ -40,6 +42,7 @@ struct Engine {
   int blocks_per_sm;
   float products_per_cycle;  ///< In an SM.
   float step_latency;
+  float storing_per_sum = 6e-5F;
 };
 
 /// The lines of A that one load of a `simt_direct` warp touches, if A does not lie along its lanes.
@@ -60,6 +63,13 @@ Engine engine_of(const Matmul& problem, const Choice& choice) {
     case Path::mma_unaligned:
       return choice.tiling.rows > kUnalignedTile.rows ? Engine{1, 900, 1.1F}
                                                       : Engine{kUnalignedBlocksPerSm, 620, 1.1F};
+    case Path::mma_shifted: {
+      const ShiftedTile& tile = *shifted_tile(choice.tiling);
+      return {
+          tile.blocks_per_sm(),
+          12.5F * real(tile.warp_wide * tile.warp_narrow) / real(tile.warp_wide + tile.warp_narrow),
+          0.6F, 1.5e-4F};
+    }
     case Path::mma_skinny:
       return {4, 400, 0.7F};
     case Path::mma_small:
@@ -192,7 +202,7 @@ void Estimator::estimate_other(const Choice& choice, Estimate& estimate) const {
   estimate.receiving = engine.step_latency;
   estimate.serving = together * estimate.lines * 1.5F * kCycle;
   estimate.step = overlapped(estimate.multiplying, estimate.receiving, estimate.serving);
-  estimate.storing = 0.5F + together * sums * 6e-5F;
+  estimate.storing = 0.5F + together * sums * engine.storing_per_sum;
   estimate.busy = estimate.waves * (estimate.steps * estimate.step + estimate.storing);
 }
 

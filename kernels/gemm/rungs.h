@@ -19,6 +19,8 @@ Plan plan_wmma_shared(const Matmul& problem, const DeviceInfo& device);
 Plan plan_mma_pipelined(const Matmul& problem, const DeviceInfo& device, Start start);
 Plan plan_mma_unaligned(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling,
                         Start start);
+Plan plan_mma_shifted(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling,
+                      Start start);
 Plan plan_mma_skinny(const Matmul& problem, const DeviceInfo& device, Start start);
 Plan plan_mma_small(const Matmul& problem, const DeviceInfo& device, Start start);
 Plan plan_persistent(const Matmul& problem, const DeviceInfo& device, const Tiling& tiling,
