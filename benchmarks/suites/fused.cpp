@@ -22,6 +22,7 @@ void add_batches(Problems& problems) {
               "gemm/bf16/nn/32x32x32/batch:31", "gemm/bf16/tn/520x4x128/batch:3",
               "gemm/f16/nn/128x4x1032/batch:2", "gemm/bf16/nn/2x1x3/batch:66001",
               "gemm/f16/tn/8x8x8/batch:65537", "gemm/f32/tn/1x1x1031/batch:3",
+              "gemm/bf16/tt/9x7x1031/batch:200",  // Unaligned, and too many to share K.
               // Shared, overlapping, spaced and interleaved items.
               "gemm/bf16/tn/64x48x64/batch:3/stride_a:0", "gemm/f32/nt/33x17x9/batch:4/stride_b:0",
               "gemm/f16/nn/24x16x40/batch:3/stride_a:8/stride_b:16",

@@ -245,7 +245,7 @@ std::vector<Choice> other_candidates(const Estimator& estimator) {
     constexpr int kLarge = 2 * kUnalignedTile.rows;
     if (std::min(problem.m, problem.n) > kUnalignedTile.rows && device.arch >= 80)
       add_splits(estimator, {Path::mma_unaligned, {kLarge, kLarge}}, 1, choices);
-    if (device.arch >= 80) add_shifted(estimator, choices);
+    if (device.arch >= 80 && !has_tiny_items) add_shifted(estimator, choices);
   }
   return choices;
 }
