@@ -270,6 +270,13 @@ TEST(CostModel, OffersShiftedTilesOnlyWhereTheirIndicesAndStagesFit) {
   }
 }
 
+TEST(CostModel, StoresALargeFp32OutputByTmaOnEveryCard) {
+  for (const char* card : {"NVIDIA H100 80GB HBM3", "NVIDIA H200"}) {
+    for (const char* shape : {"f16_f32/nn/10000x10000x100", "bf16_f32/tn/8000x6001x36"})
+      EXPECT_FALSE(choose(matmul(concat("gemm/", shape)), {.name = card}).tiling.transposed);
+  }
+}
+
 TEST(CostModel, CountsABatchsItemsAsTiles) {
   EXPECT_GT(choice_for("f16/nn/256x256x16384").tiling.splits, 1);
   EXPECT_EQ(choice_for("f16/nn/256x256x16384/batch:264").tiling.splits, 1);

@@ -62,12 +62,15 @@ Filling filling_of(int64_t count, const DeviceInfo& device) {
 }
 
 /// Where writing a large, aligned fp32 C is all the work, smaller tiles keep the writes in order.
+/// Transposed tiles cannot store it by TMA, so only a thin C may have them.
 int most_useful_rows(const Estimator& estimator, const Tiling& tile) {
   const Matmul& problem = estimator.problem;
   const bool only_writes = problem.output() == Element::f32 && estimator.tma_can_store &&
                            problem.ldc % 16 == 0 && estimator.steps <= kSmallDepth / kStepDepth &&
                            problem.m * problem.n >= 1 << 25;
-  return only_writes && !tile.transposed && tile.cols > kConsumerCols ? 160 : kMostTileRows;
+  if (!only_writes) return kMostTileRows;
+  if (tile.transposed) return std::min(problem.m, problem.n) < 1024 ? kMostTileRows : 0;
+  return tile.cols > kConsumerCols ? 160 : kMostTileRows;
 }
 
 void add_tiles(const Estimator& estimator, Tiling tile, std::vector<Tiling>& tiles) {
