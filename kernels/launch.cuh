@@ -73,6 +73,13 @@ __device__ inline void wait_for_previous_kernel(const void* address, int other =
 #endif
 }
 
+/// Has `value` worked out here and kept, while there is a wait to hide that. The compiler would
+/// otherwise repeat the work in the main loop, or leave it until after, where all waits for it.
+__device__ inline int computed_now(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
 /// Lets a dependent launch that follows take the places that this grid's blocks leave.
 __device__ inline void allow_next_kernel() {
 #if __CUDA_ARCH__ >= 900

@@ -16,13 +16,6 @@
 
 namespace tcbench::gemm_kernels {
 
-/// Makes the compiler work a value out here and keep it, where it would repeat the work later.
-template <class Word>
-__device__ Word settled(Word value) {
-  asm volatile("" : "+r"(value));
-  return value;
-}
-
 /// For `ShiftedInput::pair`, where so many elements are left along K. What lies past them in shared
 /// memory may be NaN.
 __device__ inline uint32_t selector_for(int left) {
@@ -56,15 +49,15 @@ class ShiftedInput {
       const int line_start = shift + line * ld, along = 8 * packet - (line_start & 7);
       const bool exists =
           AlongK ? place < Side && line < extent && along < Depth : place < Depth && along < extent;
-      sources_[i] = settled((line_start >> 3) + packet);
-      k_left_[i] = settled(exists ? depth - (AlongK ? along : line) : 0);
+      sources_[i] = computed_now((line_start >> 3) + packet);
+      k_left_[i] = computed_now(exists ? depth - (AlongK ? along : line) : 0);
     }
     const int g = threadIdx.x % kWarpSize / 4, k = threadIdx.x % 4 * 2;
 #pragma unroll
     for (int i = 0; i < kStarts; ++i) {
       const int line = AlongK ? warp_place + 8 * i + g : k + i;
-      starts_[i] = settled(line * kPitch + 2 * ((shift + position_at(line) * ld) & 7) +
-                           2 * (AlongK ? k : warp_place + g));
+      starts_[i] = computed_now(line * kPitch + 2 * ((shift + position_at(line) * ld) & 7) +
+                                2 * (AlongK ? k : warp_place + g));
     }
   }
 

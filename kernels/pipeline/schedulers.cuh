@@ -17,13 +17,6 @@ struct alignas(16) Tile {
   Stretch work;
 };
 
-/// Has `value` worked out here, while the first load is on its way. The compiler would otherwise
-/// leave its long chain of divisions until after the main loop, where everything waits for it.
-__device__ inline int computed_now(int value) {
-  asm volatile("" : "+r"(value));
-  return value;
-}
-
 /// For an epilogue that needs only the tile's start.
 struct Corner {
   int row, col, layer;
