@@ -111,10 +111,14 @@ def layer_groups() -> str:
 
 
 def random_layers() -> str:
-    rows = list(run_of("random_layers").cases.values())
-    total = sum(row.counters["baseline_us"] for row in rows) / sum(row.time_us or 0 for row in rows)
-    losses = sum(row.counters["speedup"] < 1 for row in rows)
+    def line(name: str, run: str) -> list[str]:
+        rows = list(run_of(run).cases.values())
+        theirs = sum(row.counters["baseline_us"] for row in rows)
+        total = theirs / sum(row.time_us or 0 for row in rows)
+        losses = sum(row.counters["speedup"] < 1 for row in rows)
+        return [name, str(len(rows)), *speedup_cells(rows), str(losses), f"{total:.3f}"]
+
     return markdown(
-        ["Layers", *SPEEDUP_COLUMNS, "Under 1", "Speedup in total time"],
-        [[str(len(rows)), *speedup_cells(rows), str(losses), f"{total:.3f}"]],
+        ["Draw", "Layers", *SPEEDUP_COLUMNS, "Under 1", "Speedup in total time"],
+        [line("The suite", "random_layers"), line("The other seed", "unseen_layers")],
     )

@@ -62,6 +62,7 @@ def gemm_specialists() -> str:
             line("wgmma_small_k", "headline", "f16_f32/nn", "M:10000/N:10000/K:100"),
             line("wgmma_split_k", "quick", "f16/nt", "M:256/N:256/K:16384"),
             line("mma_unaligned", "quick", "f16/nn", "M:8191/N:24/K:8191"),
+            line("mma_shifted", "quick", "f16/nn", "M:8191/N:24/K:8191"),
         ],
     )
 
