@@ -44,6 +44,8 @@ list(FILTER library_sources EXCLUDE REGEX ${needs_more})
 tcbench_library(tcbench ${library_sources})
 target_link_libraries(tcbench PUBLIC tcbench_plugin CUDA::cudart_static PRIVATE ${CMAKE_DL_LIBS})
 tcbench_precompile(tcbench)
+# Only with no errno to set can square roots be taken four at a time.
+target_compile_options(tcbench PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 tcbench_embed_cards(tcbench)
 add_library(tcbench::tcbench ALIAS tcbench)
 

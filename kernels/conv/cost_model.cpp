@@ -119,11 +119,15 @@ std::vector<Ranked> ranked_ways(const Conv& problem, const DeviceInfo& device,
   const Correction& correction = search.correction != nullptr ? *search.correction : kFitted;
   std::map<std::pair<Path, bool>, int> taken;
   std::vector<Ranked> ranked;
+  std::vector<gemm_kernels::Traits> traits;
   for (const auto& [way, guess] : all) {
     if (guess.total > kHopeless * all.front().second.total) break;
-    if (taken[{way.path, way.merging.has_value()}]++ < search.breadth * places_for(way))
-      ranked.push_back({way, guess.total * std::exp2(correction(traits_of(problem, way, guess)))});
+    if (taken[{way.path, way.merging.has_value()}]++ >= search.breadth * places_for(way)) continue;
+    ranked.push_back({way, guess.total});
+    traits.push_back(traits_of(problem, way, guess));
   }
+  const std::vector<float> factors = correction.factors(traits);
+  for (std::size_t i = 0; i < ranked.size(); ++i) ranked[i].microseconds *= factors[i];
   std::ranges::stable_sort(ranked, {}, &Ranked::microseconds);
   return ranked;
 }

@@ -18,15 +18,15 @@ int filled_splits(int64_t steps, int64_t wanted) {
 }
 
 /// `count` tiles leave the card, or its last wave, partly idle.
-void add_shared_k(const Estimator& estimator, Tiling tile, int count, std::vector<Tiling>& tiles) {
+void add_shared_k(const Estimator& estimator, Tiling tile, int count, std::vector<Choice>& tiles) {
   const DeviceInfo& device = estimator.device;
   const int64_t groups = estimator.steps / steps_per_group(estimator.problem.types);
   const auto add = [&](int64_t splits, Summing summing) {
     tile.splits = filled_splits(groups, std::min(splits, std::max<int64_t>(groups / 2, 1)));
     tile.summing = summing;
     if ((tile.splits > 1 || summing == Summing::stream_k) &&
-        (tiles.empty() || tiles.back() != tile))
-      tiles.push_back(tile);
+        (tiles.empty() || tiles.back().tiling != tile))
+      tiles.push_back({Path::wgmma, tile});
   };
   const int room = device.sm_count / count;
   if (tile.rows * tile.cols >= 96 * 128 && room < 4 && count % device.sm_count != 0 &&
@@ -73,7 +73,7 @@ int most_useful_rows(const Estimator& estimator, const Tiling& tile) {
   return tile.cols > kConsumerCols ? 160 : kMostTileRows;
 }
 
-void add_tiles(const Estimator& estimator, Tiling tile, std::vector<Tiling>& tiles) {
+void add_tiles(const Estimator& estimator, Tiling tile, std::vector<Choice>& tiles) {
   const Matmul& problem = estimator.problem;
   RowRange range = row_range(problem, tile);
   range.most = std::min(range.most, most_useful_rows(estimator, tile));
@@ -95,7 +95,7 @@ void add_tiles(const Estimator& estimator, Tiling tile, std::vector<Tiling>& til
     const bool is_round = tile.rows % 32 == 0;
     const bool leads = std::exchange(narrower_filling, filling) != filling || is_round || down == 1;
     // With one tile a block, the second consumer would idle.
-    if (leads && (!tile.ping_pong || waves > 1)) tiles.push_back(tile);
+    if (leads && (!tile.ping_pong || waves > 1)) tiles.push_back({Path::wgmma, tile});
     if (tile.ping_pong) continue;
     if (waves <= 32 && (filling.room >= 2 ? leads : is_round || down <= 8))
       add_shared_k(estimator, tile, static_cast<int>(count), tiles);
@@ -163,9 +163,9 @@ void add_shifted(const Estimator& estimator, std::vector<Choice>& choices) {
 
 }  // namespace
 
-std::vector<Tiling> candidate_tiles(const Estimator& estimator) {
+std::vector<Choice> candidate_tiles(const Estimator& estimator) {
   const Matmul& problem = estimator.problem;
-  std::vector<Tiling> tiles;
+  std::vector<Choice> tiles;
   if (persistent_refusal(problem, estimator.device)) return tiles;
   tiles.reserve(128);
   for (const bool transposed : {false, true}) {

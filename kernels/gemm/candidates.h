@@ -10,7 +10,7 @@ namespace tcbench::gemm_kernels {
 
 /// The pipeline's tiles, each with its ways to share K, and all without clusters that share loads.
 /// Empty where the pipeline does not take the problem.
-std::vector<Tiling> candidate_tiles(const Estimator& estimator);
+std::vector<Choice> candidate_tiles(const Estimator& estimator);
 
 /// Adds `tile` in every cluster that suits it, one block included.
 void add_clusters(const Estimator& estimator, const Tiling& tile, std::vector<Choice>& choices);

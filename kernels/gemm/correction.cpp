@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace tcbench::gemm_kernels {
 namespace {
@@ -35,6 +36,35 @@ float flag(bool value) { return value ? 1 : 0; }
 /// Stores are fastest where C's columns start at L2's lines, and nearly so at their halves.
 float aligned_share(int64_t pitch) {
   return pitch % kLineBytes == 0 ? 1 : pitch % 64 == 0 ? 0.7F : 0;
+}
+
+constexpr std::size_t kTogether = 8;
+/// One number of each of so many choices.
+using Together [[gnu::vector_size(kTogether * sizeof(float))]] = float;
+
+/// `Layer::operator()` for several choices, with the same sums in the same order.
+template <int Inputs, int Outputs>
+void feed(const Layer<Inputs, Outputs>& layer,
+          const std::array<Together, std::size_t{Inputs}>& inputs,
+          std::array<Together, std::size_t{Outputs}>& outputs, bool rectifies = true) {
+  std::array<int, Inputs> used{};  // Most flags are 0 in all the choices.
+  int used_count = 0;
+  for (int i = 0; i < Inputs; ++i) {
+    const auto [a, b, c, d] = std::bit_cast<std::array<uint64_t, 4>>(inputs[i]);
+    used[used_count] = i;
+    used_count += (a | b | c | d) != 0 ? 1 : 0;
+  }
+  constexpr int kInRegisters = std::min(Outputs, 8);
+  for (int first = 0; first < Outputs; first += kInRegisters) {
+    std::array<Together, kInRegisters> sums;
+    for (int j = 0; j < kInRegisters; ++j) sums[j] = layer.biases[first + j] - Together{};
+    for (const int i : std::span(used).first(used_count)) {
+#pragma GCC unroll 8
+      for (int j = 0; j < kInRegisters; ++j) sums[j] += inputs[i] * layer.weights[i][first + j];
+    }
+    for (int j = 0; j < kInRegisters; ++j)
+      outputs[first + j] = rectifies ? (sums[j] < 0 ? 0 : sums[j]) : sums[j];
+  }
 }
 
 }  // namespace
@@ -106,7 +136,7 @@ Traits traits_of(const Estimator& estimator, const Choice& choice, const Estimat
           flag(choice.path == Path::mma_skinny),
           flag(choice.path == Path::mma_small),
           capped(static_cast<float>(problem.batch), 256),
-          flag(problem.epilogue != Fusion::none && !estimate.has_partials),
+          flag(problem.epilogue != Fusion::none && !has_partials(problem, choice)),
           flag(defers_epilogue(problem, choice)),
           flag(tiling.ping_pong),
           flag(choice.path == Path::mma_shifted)};
@@ -116,11 +146,29 @@ Traits traits_of(const Estimator& estimator, const Choice& choice, const Estimat
 #if defined(__x86_64__) && !defined(__clang__)  // Clang cannot combine the two.
 [[gnu::target_clones("avx2", "default"), gnu::flatten]]
 #endif
-static float evaluate(const Correction& network, const Traits& traits) {
-  return network.last(network.second(network.first(traits)), false)[0];
+static void evaluate(const Correction& network, std::span<const Traits> choices, float* results) {
+  std::array<Together, kTraitCount> traits;
+  for (std::size_t lane = 0; lane < kTogether; ++lane) {
+    const Traits& own = choices[std::min(lane, choices.size() - 1)];
+    for (int i = 0; i < kTraitCount; ++i) traits[i][lane] = own[i];
+  }
+  std::array<Together, Correction::kFirstWidth> first;
+  std::array<Together, Correction::kSecondWidth> second;
+  std::array<Together, 1> last;
+  feed(network.first, traits, first);
+  feed(network.second, first, second);
+  feed(network.last, second, last, false);
+  for (std::size_t lane = 0; lane < choices.size(); ++lane) results[lane] = last[0][lane];
 }
 
-float Correction::operator()(const Traits& traits) const { return evaluate(*this, traits); }
+std::vector<float> Correction::factors(std::span<const Traits> choices) const {
+  std::vector<float> factors(choices.size());
+  for (std::size_t done = 0; done < choices.size(); done += kTogether)
+    evaluate(*this, choices.subspan(done, std::min(kTogether, choices.size() - done)),
+             &factors[done]);
+  for (float& factor : factors) factor = std::exp2(factor);
+  return factors;
+}
 
 std::string_view default_card() { return kCards[0].name; }
 

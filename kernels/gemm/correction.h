@@ -5,7 +5,9 @@
 // estimate's terms and the kind of choice; it never sees a table of shapes.
 
 #include <array>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "kernels/gemm/estimate.h"
 
@@ -23,7 +25,7 @@ struct Layer {
   std::array<Values, Inputs> weights;
   Values biases;
 
-  /// With `rectifies`, negative outputs become 0.
+  /// For one choice, as the tuner needs it. With `rectifies`, negative outputs become 0.
   Values operator()(const std::array<float, Inputs>& inputs, bool rectifies = true) const {
     Values outputs = biases;
     for (int i = 0; i < Inputs; ++i) {
@@ -38,11 +40,13 @@ struct Layer {
 };
 
 struct Correction {
-  Layer<kTraitCount, 32> first;
-  Layer<32, 16> second;
-  Layer<16, 1> last;
+  static constexpr int kFirstWidth = 32, kSecondWidth = 16;
+  Layer<kTraitCount, kFirstWidth> first;
+  Layer<kFirstWidth, kSecondWidth> second;
+  Layer<kSecondWidth, 1> last;
 
-  float operator()(const Traits& traits) const;
+  /// For each choice, the time over its estimate.
+  std::vector<float> factors(std::span<const Traits> choices) const;
 };
 
 /// The one in kernels/gemm/cards that was fitted on this model of card, or else the H100's.

@@ -23,6 +23,9 @@ struct Search {
   const Correction* correction = nullptr;   ///< In place of the card's.
 };
 
+/// The indices of the `most` shortest times, in order. Of equals, the earlier comes first.
+std::vector<int> shortest(const std::vector<float>& times, int most);
+
 /// The shortlist, fastest first. It is empty only if `search` allows no candidate.
 std::vector<Ranked> ranked_choices(const Matmul& problem, const DeviceInfo& device,
                                    const Search& search = {});

@@ -66,12 +66,15 @@ std::vector<Way> ranked_ways(const Matmul& problem, const DeviceInfo& device,
     least = std::min(least, all.emplace_back(way, estimate(problem, device, way)).second.total);
   // The correction has seen no way that is this far behind.
   constexpr double kHopeless = 1.6;
-  const Correction& network = correction != nullptr ? *correction : kFitted;
-  for (auto& [way, guess] : all) {
-    guess.total *= guess.total > kHopeless * least
-                       ? kHopeless
-                       : std::exp2(network(traits_of(problem, way, guess)));
+  const auto is_hopeless = [&](const Estimate& guess) { return guess.total > kHopeless * least; };
+  std::vector<Traits> traits;
+  for (const auto& [way, guess] : all) {
+    if (!is_hopeless(guess)) traits.push_back(traits_of(problem, way, guess));
   }
+  const std::vector<float> factors =
+      (correction != nullptr ? *correction : kFitted).factors(traits);
+  auto factor = factors.begin();
+  for (auto& [way, guess] : all) guess.total *= is_hopeless(guess) ? kHopeless : *factor++;
   std::ranges::stable_sort(all, {}, [](const auto& entry) { return entry.second.total; });
   std::vector<Way> ranked;
   ranked.reserve(all.size());
