@@ -222,7 +222,7 @@ TEST_F(GpuGemm, PingPongValidates) {
         "f16_f32/nn/2101x2500x328", "bf16/tt/520x400x136/batch:45/epilogue:bias",
         "bf16/tn/4112x1999x264/epilogue:swiglu"}) {
     const Matmul problem = matmul(concat("gemm/", shape));
-    ASSERT_TRUE(takes_ping_pong(problem)) << shape;
+    ASSERT_FALSE(ping_pong_refusal(problem)) << shape;
     Testbed testbed(gpu(), problem, {.validate_only = true});
     int turn = 0;
     for (Tiling tiling = kPingPongTile; tiling.rows >= kLeastPingPongRows; tiling.rows -= 8) {

@@ -277,6 +277,25 @@ TEST(CostModel, StoresALargeFp32OutputByTmaOnEveryCard) {
   }
 }
 
+TEST(Specialists, NameWhatKeepsThemFromAProblem) {
+  const auto cause = [](const char* kernel, const char* shape) {
+    return refusal(find_kernel(Op::gemm, kernel, Processor::gpu), matmul(concat("gemm/", shape)),
+                   {})
+        .value_or("none");
+  };
+  EXPECT_CONTAINS(cause("wgmma_fitted", "f16_f32/nn/10000x10000x100"), "a large fp32 C");
+  EXPECT_EQ(cause("wgmma_fitted", "f16_f32/nn/100000x1000x100"), "none");
+  for (const auto& [shape, word] : {std::pair{"f16_f32/nn/10000x10000x100", "K above 256"},
+                                    {"f16_acc16/nn/8192x8192x512", "fp32 sums"},
+                                    {"bf16/tn/8192x8192x512/beta:1", "beta = 0"},
+                                    {"bf16/tn/8192x8192x512/epilogue:relu", "relu"},
+                                    {"bf16/nn/8192x8192x512/epilogue:swiglu", "A transposed"},
+                                    {"bf16/tn/8191x8192x512", "aligned"},
+                                    {"bf16/tn/64x80000x512", "M above 64"},
+                                    {"bf16/tn/8192x8192x512", "none"}})
+    EXPECT_CONTAINS(cause("wgmma_ping_pong", shape), word);
+}
+
 TEST(CostModel, CountsABatchsItemsAsTiles) {
   EXPECT_GT(choice_for("f16/nn/256x256x16384").tiling.splits, 1);
   EXPECT_EQ(choice_for("f16/nn/256x256x16384/batch:264").tiling.splits, 1);

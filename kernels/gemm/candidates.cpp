@@ -61,22 +61,12 @@ Filling filling_of(int64_t count, const DeviceInfo& device) {
           device.sm_count / std::max<int64_t>(count, 1)};
 }
 
-/// Where writing a large, aligned fp32 C is all the work, smaller tiles keep the writes in order.
-/// Transposed tiles cannot store it by TMA, so only a thin C may have them.
-int most_useful_rows(const Estimator& estimator, const Tiling& tile) {
-  const Matmul& problem = estimator.problem;
-  const bool only_writes = problem.output() == Element::f32 && estimator.tma_can_store &&
-                           problem.ldc % 16 == 0 && estimator.steps <= kSmallDepth / kStepDepth &&
-                           problem.m * problem.n >= 1 << 25;
-  if (!only_writes) return kMostTileRows;
-  if (tile.transposed) return std::min(problem.m, problem.n) < 1024 ? kMostTileRows : 0;
-  return tile.cols > kConsumerCols ? 160 : kMostTileRows;
-}
-
 void add_tiles(const Estimator& estimator, Tiling tile, std::vector<Choice>& tiles) {
   const Matmul& problem = estimator.problem;
   RowRange range = row_range(problem, tile);
-  range.most = std::min(range.most, most_useful_rows(estimator, tile));
+  // Smaller tiles keep the writes in order.
+  if (!tile.transposed && tile.cols > kConsumerCols && is_bound_by_writes(problem))
+    range.most = std::min(range.most, 160);
   const auto extent = static_cast<int>(tile.transposed ? problem.n : problem.m);
   const int64_t across = ceil_div(tile.transposed ? problem.m : problem.n, tile.cols);
   int narrower_down = 0;
@@ -169,6 +159,7 @@ std::vector<Choice> candidate_tiles(const Estimator& estimator) {
   if (persistent_refusal(problem, estimator.device)) return tiles;
   tiles.reserve(128);
   for (const bool transposed : {false, true}) {
+    if (transposed && transposing_refusal(problem)) continue;
     for (const int cols : {64, 128, kWideTileCols}) {
       if ((transposed ? problem.m : problem.n) <= cols - kConsumerCols) continue;
       if (cols == kWideTileCols && problem.k <= kSmallDepth) continue;
@@ -177,7 +168,7 @@ std::vector<Choice> candidate_tiles(const Estimator& estimator) {
   }
   // Beside a longer K the stores are not worth hiding, and the other tiles draw less power.
   const bool has_short_tiles = problem.k <= (problem.output() == Element::f32 ? 3072 : 4096);
-  if (problem.m > kConsumerCols && has_short_tiles && takes_ping_pong(problem))
+  if (problem.m > kConsumerCols && has_short_tiles && !ping_pong_refusal(problem))
     add_tiles(estimator, kPingPongTile, tiles);
   return tiles;
 }

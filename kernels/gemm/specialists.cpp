@@ -9,10 +9,12 @@ namespace tcbench::gemm_kernels {
 namespace {
 
 template <bool (*Allowed)(const Tiling&)>
-MatmulKernel reshaped(const char* name, const char* niche, bool (*in_niche)(const Matmul&)) {
+MatmulKernel reshaped(const char* name, const char* niche, bool (*in_niche)(const Matmul&),
+                      Refusal (*tiles_refusal)(const Matmul&) = nullptr) {
   const auto supports = [=](const Matmul& problem, const DeviceInfo& device) -> Refusal {
     if (Refusal refusal = needs_hopper(problem, device)) return refusal;
-    return in_niche(problem) ? Refusal() : concat("takes ", niche, " only");
+    if (!in_niche(problem)) return concat("takes ", niche, " only");
+    return tiles_refusal != nullptr ? tiles_refusal(problem) : std::nullopt;
   };
   return specialist(name, niche, supports, [](const Choice& choice) {
     return choice.path == Path::wgmma && Allowed(choice.tiling);
@@ -45,7 +47,8 @@ const Registration kSmallK(reshaped<is_whole>("wgmma_small_k", "K up to 256",
 bool is_transposed(const Tiling& tiling) { return tiling.transposed; }
 const YieldingRegistration kFitted(reshaped<is_transposed>(
     "wgmma_fitted", "N above 64 that is no multiple of 128",
-    [](const Matmul& problem) { return problem.n > 64 && problem.n % 128 != 0; }));
+    [](const Matmul& problem) { return problem.n > 64 && problem.n % 128 != 0; },
+    transposing_refusal));
 
 // Too few tiles to fill the card: blocks share a tile's K, and a second kernel adds their sums.
 bool has_second_kernel(const Tiling& tiling) {
@@ -69,8 +72,8 @@ const YieldingRegistration kStreamK(
 bool takes_turns(const Tiling& tiling) { return tiling.ping_pong; }
 const YieldingRegistration kPingPong([] {
   MatmulKernel kernel = reshaped<takes_turns>(
-      "wgmma_ping_pong", "K up to 2048, with beta = 0, an aligned C and several waves of tiles,",
-      [](const Matmul& problem) { return problem.k <= 2048; });
+      "wgmma_ping_pong", "K up to 2048, with M above 64 and several waves of tiles,",
+      [](const Matmul& problem) { return problem.k <= 2048; }, ping_pong_refusal);
   kernel.features.epilogue = true;
   return kernel;
 }());

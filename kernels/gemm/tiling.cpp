@@ -55,13 +55,34 @@ bool loads_a_to_registers(const Matmul& problem, const Tiling& tiling) {
          !needs_repacking(problem, problem.a());
 }
 
-bool takes_ping_pong(const Matmul& problem) {
-  if (size_of(problem.input()) != 2 || problem.types == Types::f16_acc16 || problem.beta != 0)
-    return false;
-  if (problem.output() == Element::f32)  // Threads store it, too slowly to hide behind a few steps.
-    return problem.epilogue == Fusion::none && problem.k > kSmallDepth;
-  if (problem.epilogue == Fusion::swiglu) return gates(problem, kPingPongTile);
-  return has_aligned_output(problem) && !has_relu(problem.epilogue);
+Refusal ping_pong_refusal(const Matmul& problem) {
+  const auto unless = [](bool holds, const char* text) { return holds ? Refusal() : text; };
+  if (size_of(problem.input()) != 2 || problem.types == Types::f16_acc16)
+    return "takes 16-bit inputs with fp32 sums only";
+  if (problem.beta != 0) return "takes beta = 0 only";
+  // Threads store it, too slowly to hide behind a few steps.
+  if (problem.output() == Element::f32) {
+    return unless(problem.epilogue == Fusion::none && problem.k > kSmallDepth,
+                  "takes an fp32 C only with K above 256 and no epilogue");
+  }
+  if (problem.epilogue == Fusion::swiglu) {
+    return unless(
+        gates(problem, kPingPongTile),
+        "takes swiglu only with A transposed, C aligned, and an M from 192 that 16 divides");
+  }
+  if (has_relu(problem.epilogue)) return "takes no relu";
+  return unless(has_aligned_output(problem), "takes a C of whole, aligned 16-byte packets only");
+}
+
+bool is_bound_by_writes(const Matmul& problem) {
+  return problem.output() == Element::f32 && problem.m * problem.n >= 1 << 25 &&
+         problem.beta == 0 && problem.ldc % 16 == 0 && has_aligned_output(problem) &&
+         steps_of(problem) <= kSmallDepth / kStepDepth;
+}
+
+Refusal transposing_refusal(const Matmul& problem) {
+  if (std::min(problem.m, problem.n) < 1024 || !is_bound_by_writes(problem)) return std::nullopt;
+  return "takes no product whose work is to write a large fp32 C";
 }
 
 RowRange row_range(const Matmul& problem, const Tiling& tiling) {

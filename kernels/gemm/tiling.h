@@ -105,9 +105,14 @@ inline Fusing fusing_of(const Matmul& problem, const Tiling& tiling) {
 }
 
 /// Ping-pong has 16-bit inputs, and only the stores of `StoreWay::lean`.
-bool takes_ping_pong(const Matmul& problem);
+Refusal ping_pong_refusal(const Matmul& problem);
 inline constexpr Tiling kPingPongTile{
     .rows = kMostPingPongRows, .transposed = true, .ping_pong = true};
+
+/// Whether writing a large, aligned fp32 C is all the work.
+bool is_bound_by_writes(const Matmul& problem);
+/// Transposed tiles cannot store such a C by TMA, so only a thin one may have them.
+Refusal transposing_refusal(const Matmul& problem);
 
 /// The rows that the pipeline has for the problem, with the tiling's columns and orientation.
 struct RowRange {
