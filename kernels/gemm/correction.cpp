@@ -56,7 +56,7 @@ void feed(const Layer<Inputs, Outputs>& layer,
   }
   constexpr int kInRegisters = std::min(Outputs, 8);
   for (int first = 0; first < Outputs; first += kInRegisters) {
-    std::array<Together, kInRegisters> sums;
+    std::array<Together, kInRegisters> sums{};
     for (int j = 0; j < kInRegisters; ++j) sums[j] = layer.biases[first + j] - Together{};
     for (const int i : std::span(used).first(used_count)) {
 #pragma GCC unroll 8
