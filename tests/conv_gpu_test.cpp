@@ -9,9 +9,10 @@ namespace {
 using GpuConv = GpuTest;
 
 const std::vector<std::string> kPaths{
-    "direct",     "unroll_cublas",     "unroll_wmma",      "fused_half2",  "fused_f32",
-    "winograd",   "simt_few_channels", "mma_few_channels", "implicit_mma", "implicit_wgmma",
-    "halo_wgmma", "pointwise_gemm",    "merged_pixels",    "halo_mma",     "best"};
+    "direct",        "unroll_cublas",  "unroll_wmma",       "fused_half2",
+    "fused_f32",     "winograd",       "simt_few_channels", "mma_few_channels",
+    "implicit_mma",  "implicit_wgmma", "halo_wgmma",        "pointwise_gemm",
+    "merged_pixels", "halo_mma",       "simt_pointwise",    "best"};
 
 TEST_F(GpuConv, RandomProblemsValidate) {
   for (const Conv& problem : random_convs(500, 1)) expect_right(problem, kPaths);
@@ -34,7 +35,8 @@ TEST_F(GpuConv, EveryWayValidates) {
         "f16/nhwc/50x64x30x30x264x1x1", "f32_as_f16/nhwc/1x200x5x5x130x5x5/pad:6",
         "f32/nchw/5x300x13x9x150x3x3/pad:1/stride:2", "f16/nhwc/3x20x19x24x43x5x7/pad:2/stride:2",
         "bf16/nchw/5x3x45x50x72x11x12/stride:11", "f32_as_f16/nchw/2x5x17x40x9x3x18/pad:1x4",
-        "f32/nhwc/7x44x21x30x37x1x1/stride:2", "bf16/nhwc/30x96x40x40x136x3x2/pad:1"}) {
+        "f32/nhwc/7x44x21x30x37x1x1/stride:2", "bf16/nhwc/30x96x40x40x136x3x2/pad:1",
+        "f32/nchw/9x83x13x18x150x1x1/stride:2x3"}) {
     const Conv problem = convolution(shape);
     Testbed testbed(gpu(), problem, {.validate_only = true});
     for (const Way& way : candidate_ways(problem, gpu().info())) {

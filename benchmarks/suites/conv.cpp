@@ -98,6 +98,7 @@ void add_conv_quick(Problems& problems) {
   problems.emplace_back(kResNet3x3[0].problem(Types::f16, Layout::nhwc, 32));
   problems.emplace_back(Layer{16, 56, 16, 3, 1}.problem(Types::f16, Layout::nhwc, 64));
   problems.emplace_back(Layer{256, 28, 64, 1}.problem(Types::f16, Layout::nchw, 32));
+  problems.emplace_back(Layer{64, 28, 128, 1, 0, 2}.problem(Types::f32, Layout::nchw, 32));
 }
 
 void add_conv_sweep(Problems& problems) {

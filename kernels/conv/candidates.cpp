@@ -62,6 +62,9 @@ std::vector<Way> candidate_ways(const Conv& problem, const DeviceInfo& device) {
   if (needs_32_bit_geometry(problem)) return ways;
   if (problem.types == Types::f32) ways.push_back({Path::fused_f32});
   if (!winograd_refusal(problem, device)) ways.push_back({Path::winograd});
+  // With no stride, GEMM's kernels read whole packets.
+  if (problem.is_strided() && !simt_pointwise_refusal(problem, device))
+    ways.push_back({Path::simt_pointwise});
   if (!simt_few_channels_refusal(problem, device)) ways.push_back({Path::simt_few_channels});
   if (!mma_few_channels_refusal(problem, device)) ways.push_back({Path::mma_few_channels});
   if (!pointwise_refusal(problem, device)) ways.push_back({Path::pointwise_gemm});

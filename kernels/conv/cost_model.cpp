@@ -127,7 +127,10 @@ std::vector<Ranked> ranked_ways(const Conv& problem, const DeviceInfo& device,
     traits.push_back(traits_of(problem, way, guess));
   }
   const std::vector<float> factors = correction.factors(traits);
-  for (std::size_t i = 0; i < ranked.size(); ++i) ranked[i].microseconds *= factors[i];
+  for (std::size_t i = 0; i < ranked.size(); ++i) {
+    // The fit has no measurement of this path.
+    if (ranked[i].way.path != Path::simt_pointwise) ranked[i].microseconds *= factors[i];
+  }
   std::ranges::stable_sort(ranked, {}, &Ranked::microseconds);
   return ranked;
 }

@@ -6,6 +6,7 @@
 #include "kernels/conv/band_tiling.h"
 #include "kernels/conv/halo_tiling.h"
 #include "kernels/conv/paths.h"
+#include "kernels/conv/simt_pointwise.h"
 #include "kernels/gemm/cost_model.h"
 
 namespace tcbench::conv_kernels {
@@ -58,6 +59,21 @@ Estimate of_winograd(const Conv& problem, const DeviceInfo& device) {
                   .pixels = 128,
                   .filters = 64};
   result.convolving = std::ceil(result.blocks) * (4 + 1.7 * result.steps);
+  return result;
+}
+
+Estimate of_simt_pointwise(const Conv& problem, const DeviceInfo& device) {
+  const PointwiseTiling tiling(problem);
+  Estimate result{.blocks = real(tiling.blocks) / device.sm_count,
+                  .steps = real(round_up(problem.c, 4)) / PointwiseTiling::kDepth,
+                  .pixels = PointwiseTiling::kPixels,
+                  .filters = tiling.warps * PointwiseTiling::kWarpFilters};
+  // The warps of the busiest of an SM's four schedulers. A lone one cannot hide its waits.
+  const double warps =
+      std::max(real(ceil_div(ceil_div(tiling.blocks, device.sm_count) * tiling.warps, 4)), 1.4);
+  result.multiplying = kPerCycle * warps * result.steps * (760 + 250. / tiling.warps);
+  result.storing = kPerCycle * warps * 900;
+  result.convolving = 2.2 + result.multiplying + result.storing;
   return result;
 }
 
@@ -206,6 +222,7 @@ Estimate of_kernel(const Conv& problem, const DeviceInfo& device, const Way& way
   if (way.packs()) return of_packed(problem, device, way);
   if (way.path == Path::halo_mma) return of_halo_mma(problem, device, way.tile);
   if (way.path == Path::winograd) return of_winograd(problem, device);
+  if (way.path == Path::simt_pointwise) return of_simt_pointwise(problem, device);
   if (way.path == Path::simt_few_channels) return of_simt_few_channels(problem, device);
   if (way.path == Path::mma_few_channels) return of_mma_few_channels(problem, device);
   if (way.path == Path::fused_f32) return of_fused(problem, device);

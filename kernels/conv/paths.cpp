@@ -55,6 +55,13 @@ Refusal simt_few_channels_refusal(const Conv& problem, const DeviceInfo& /*devic
   return needs_few_channels(problem);
 }
 
+Refusal simt_pointwise_refusal(const Conv& problem, const DeviceInfo& /*device*/) {
+  if (problem.r * problem.s > 1 || problem.pad_h + problem.pad_w > 0 ||
+      problem.layout != Layout::nchw)
+    return "takes 1 x 1 filters with no padding, in nchw, only";
+  return needs_types(Types::f32, problem);
+}
+
 Refusal mma_few_channels_refusal(const Conv& problem, const DeviceInfo& device) {
   const bool splits = problem.types == Types::f32;
   if (Refusal refusal = splits ? needs_arch(80, device) : needs_tensor_core_types(problem, device))

@@ -27,8 +27,9 @@ Plan plan_merged(const Conv& problem, const DeviceInfo& device, Way way, Start s
 
 std::string_view name_of(Path path) {
   constexpr std::array kNames{
-      "fused_f32",      "winograd",   "simt_few_channels", "mma_few_channels", "implicit_mma",
-      "implicit_wgmma", "halo_wgmma", "pointwise_gemm",    "halo_mma",         "direct"};
+      "fused_f32",        "winograd",     "simt_pointwise", "simt_few_channels",
+      "mma_few_channels", "implicit_mma", "implicit_wgmma", "halo_wgmma",
+      "pointwise_gemm",   "halo_mma",     "direct"};
   return kNames.at(static_cast<std::size_t>(path));
 }
 
@@ -51,6 +52,8 @@ Plan plan_way(const Conv& problem, const DeviceInfo& device, const Way& way, Sta
       return plan_fused(problem, device, start);
     case Path::winograd:
       return plan_winograd(problem, device, start);
+    case Path::simt_pointwise:
+      return plan_simt_pointwise(problem, device, start);
     case Path::simt_few_channels:
       return plan_simt_few_channels(problem, device, start);
     case Path::mma_few_channels:

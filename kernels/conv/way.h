@@ -16,6 +16,7 @@ namespace tcbench::conv_kernels {
 enum class Path {
   fused_f32,
   winograd,
+  simt_pointwise,
   simt_few_channels,
   mma_few_channels,
   implicit_mma,
