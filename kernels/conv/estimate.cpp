@@ -68,12 +68,14 @@ Estimate of_simt_pointwise(const Conv& problem, const DeviceInfo& device) {
                   .steps = real(round_up(problem.c, 4)) / PointwiseTiling::kDepth,
                   .pixels = PointwiseTiling::kPixels,
                   .filters = tiling.warps * PointwiseTiling::kWarpFilters};
-  // The warps of the busiest of an SM's four schedulers. A lone one cannot hide its waits.
-  const double warps =
-      std::max(real(ceil_div(ceil_div(tiling.blocks, device.sm_count) * tiling.warps, 4)), 1.4);
-  result.multiplying = kPerCycle * warps * result.steps * (760 + 250. / tiling.warps);
-  result.storing = kPerCycle * warps * 900;
-  result.convolving = 2.2 + result.multiplying + result.storing;
+  // The warps of the busiest of an SM's four schedulers.
+  const double warps = real(ceil_div(ceil_div(tiling.blocks, device.sm_count) * tiling.warps, 4));
+  const bool stores_whole_sectors = problem.p() * problem.q() % 8 == 0;
+  result.multiplying = kPerCycle * warps * result.steps * (800 + 1180. / tiling.warps);
+  result.storing = kPerCycle * warps * (stores_whole_sectors ? 940 : 1600);
+  result.convolving = 1.5 + result.multiplying + result.storing;
+  // A short row brings along those that the stride passes over.
+  result.readings = std::min(real(problem.stride_h), 1 + 48 / real(problem.w));
   return result;
 }
 
