@@ -32,6 +32,10 @@ Plan quantised_kernels::plan_fp8_pipeline(const Matmul&, const DeviceInfo&, cons
   throw CudaError(kReason);
 }
 
+Plan conv_kernels::plan_halo_streamed(const Packing&, const DeviceInfo&, Start) {
+  throw CudaError(kReason);
+}
+
 Plan conv_kernels::plan_halo_wgmma(const Packing&, const DeviceInfo&, Start) {
   throw CudaError(kReason);
 }

@@ -2,6 +2,7 @@
 #include "kernels/vendor/cudnn.h"
 #include "tests/conv_support.h"
 #include "tests/gpu_support.h"
+#include "utils/text.h"
 
 namespace tcbench::conv_kernels {
 namespace {
@@ -12,7 +13,8 @@ const std::vector<std::string> kPaths{
     "direct",        "unroll_cublas",  "unroll_wmma",       "fused_half2",
     "fused_f32",     "winograd",       "simt_few_channels", "mma_few_channels",
     "implicit_mma",  "implicit_wgmma", "halo_wgmma",        "pointwise_gemm",
-    "merged_pixels", "halo_mma",       "simt_pointwise",    "best"};
+    "merged_pixels", "halo_mma",       "simt_pointwise",    "halo_streamed",
+    "best"};
 
 TEST_F(GpuConv, RandomProblemsValidate) {
   for (const Conv& problem : random_convs(500, 1)) expect_right(problem, kPaths);
@@ -36,12 +38,25 @@ TEST_F(GpuConv, EveryWayValidates) {
         "f32/nchw/5x300x13x9x150x3x3/pad:1/stride:2", "f16/nhwc/3x20x19x24x43x5x7/pad:2/stride:2",
         "bf16/nchw/5x3x45x50x72x11x12/stride:11", "f32_as_f16/nchw/2x5x17x40x9x3x18/pad:1x4",
         "f32/nhwc/7x44x21x30x37x1x1/stride:2", "bf16/nhwc/30x96x40x40x136x3x2/pad:1",
-        "f32/nchw/9x83x13x18x150x1x1/stride:2x3"}) {
+        "f32/nchw/9x83x13x18x150x1x1/stride:2x3", "f16/nhwc/9x152x70x61x200x3x3/pad:1",
+        "bf16/nhwc/40x172x33x30x80x1x3"}) {
     const Conv problem = convolution(shape);
     Testbed testbed(gpu(), problem, {.validate_only = true});
     for (const Way& way : candidate_ways(problem, gpu().info())) {
       const Plan plan = plan_way(problem, gpu().info(), way, Start::dependent);
       EXPECT_EQ(failure_of_way(testbed, plan), std::nullopt) << shape << ", " << name_of(way);
+    }
+  }
+}
+
+TEST_F(GpuConv, EveryWidthOfAStreamedHaloValidates) {
+  if (!gpu().info().is_hopper()) GTEST_SKIP() << "needs sm_90";
+  // The channels run through every length of a last step, and blocks take several tiles.
+  for (int filters = 24; filters <= 216; filters += 16) {
+    for (const char* type : {"f16", "bf16"}) {
+      expect_right(convolution(concat(type, "/nhwc/70x", 56 + filters / 16 * 8, "x19x23x", filters,
+                                      filters % 32 == 8 ? "x3x3/pad:1" : "x3x1")),
+                   {"halo_streamed"});
     }
   }
 }

@@ -43,6 +43,8 @@ TEST(ConvChoice, FollowsTheChannelsTheFilterAndTheCard) {
   EXPECT_EQ(choice_for("f16/nhwc/64x3x224x224x64x7x7/stride:2"), "halo_wgmma");
   EXPECT_EQ(choice_for("f16/nchw/64x12x224x224x64x3x1"), "halo_mma");
   EXPECT_EQ(choice_for("bf16/nhwc/64x64x80x80x64x3x3"), "halo_wgmma");
+  EXPECT_EQ(choice_for("bf16/nhwc/16x80x160x160x80x3x3"), "halo_streamed");
+  EXPECT_EQ(choice_for("bf16/nhwc/64x512x7x7x512x3x3"), "implicit_wgmma");
   EXPECT_EQ(choice_for("bf16/nchw/64x192x20x20x192x3x3"), "implicit_wgmma");
   EXPECT_EQ(choice_for("bf16/nchw/64x192x20x20x192x3x3", kAmpere), "implicit_mma");
   EXPECT_EQ(choice_for("bf16/nchw/64x192x20x20x192x3x3", kTuring), "direct");
@@ -129,6 +131,27 @@ TEST(ConvTiling, HalosCoverTheOutputAndFitSharedMemory) {
       ASSERT_LE((tiling.rows + problem.r - 1) * tiling.pitch, HaloTiling::kMostLines);
     }
   }
+}
+
+TEST(ConvTiling, AStreamedHaloFitsItsSlotAndOutlastsTheRing) {
+  int tested = 0;
+  for (const char* filter : {"1x1", "1x2", "3x1", "3x3", "7x7", "1x40", "20x20"}) {
+    for (int side = 40; side < 600; side += 8) {
+      const Conv problem =
+          convolution(concat("f16/nhwc/1x64x", 640 - side, "x", side, "x", side - 32, "x", filter));
+      if (!can_stream_halo(Packing(problem), kHopper)) continue;
+      ++tested;
+      SCOPED_TRACE(describe(problem).name());
+      const StreamedTiling tiling = streamed_tiling(problem, kHopper);
+      ASSERT_LE((tiling.tile.rows + problem.r - 1) * tiling.tile.pitch * pipeline::kLineBytes,
+                tiling.slot_bytes);
+      ASSERT_LE(tiling.layout.stages, problem.r * problem.s + 1);
+      ASSERT_LE(tiling.layout.bytes, kHopper.shared_bytes_per_block);
+      ASSERT_LE(tiling.filters, StreamedTiling::kMostFilters);
+      ASSERT_EQ(ceil_div(problem.k, tiling.filters), tiling.filter_tiles);
+    }
+  }
+  EXPECT_GT(tested, 200);
 }
 
 TEST(ConvTiling, ImplicitTilesFillTheCardAndSplitOnlyWhenFew) {

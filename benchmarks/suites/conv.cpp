@@ -136,6 +136,7 @@ void add_conv_edge(Problems& problems) {
       {.n = 2, .c = 9, .h = 11, .w = 8, .k = 10, .s = 3, .pad_w = 1, .stride_h = 3, .stride_w = 2},  // Rows are passed over
       {.n = 3, .c = 19, .h = 4, .w = 10, .k = 21},
       {.n = 1, .c = 40, .h = 6, .w = 9, .k = 16, .r = 3, .s = 3, .pad_h = 1, .pad_w = 2},
+      {.n = 1, .c = 72, .h = 3, .w = 4, .k = 8, .s = 3, .pad_w = 1},  // A second block of channels
       {.n = 2, .c = 3, .h = 21, .w = 33, .k = 24, .r = 10, .s = 10, .stride_h = 10, .stride_w = 10},  // Patches
       {.n = 2, .c = 32, .h = 9, .w = 22, .k = 8, .r = 5, .s = 9, .pad_w = 3, .stride_h = 2, .stride_w = 2},
       {.n = 7, .c = 8, .h = 3, .w = 7, .k = 1, .r = 5, .s = 9, .pad_h = 1, .pad_w = 1},  // One output

@@ -17,6 +17,8 @@ void add_implicit(const Conv& layer, const std::optional<Merging>& merging,
     if (!has_wgmma || (is_f32 && needs_32_bit_geometry(packing.read))) continue;
     if (!is_f32 && fits_halo(packing, device))
       ways.push_back({Path::halo_wgmma, merging, packing.folding});
+    if (!merging && !packing.folding && can_stream_halo(packing, device))
+      ways.push_back({Path::halo_streamed});
     for (const pipeline::Tiling& tiling : merging ? std::vector{cheapest_tiling(packing, device)}
                                                   : candidate_tilings(packing, device))
       ways.push_back({Path::implicit_wgmma, merging, packing.folding, tiling});

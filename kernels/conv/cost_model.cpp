@@ -128,8 +128,7 @@ std::vector<Ranked> ranked_ways(const Conv& problem, const DeviceInfo& device,
   }
   const std::vector<float> factors = correction.factors(traits);
   for (std::size_t i = 0; i < ranked.size(); ++i) {
-    // The fit has no measurement of this path.
-    if (ranked[i].way.path != Path::simt_pointwise) ranked[i].microseconds *= factors[i];
+    if (is_corrected(ranked[i].way)) ranked[i].microseconds *= factors[i];
   }
   std::ranges::stable_sort(ranked, {}, &Ranked::microseconds);
   return ranked;

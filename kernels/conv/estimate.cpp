@@ -154,6 +154,28 @@ Estimate of_halo_wgmma(const Conv& read, const DeviceInfo& device) {
   return result;
 }
 
+Estimate of_halo_streamed(const Conv& read, const DeviceInfo& device) {
+  const StreamedTiling tiling = streamed_tiling(read, device);
+  Estimate result{.blocks = real(tiling.count) / device.sm_count,
+                  .steps = real(read.r * read.s * ceil_div(read.c, pipeline::kStepDepth)),
+                  .pixels = tiling.tile.rows * tiling.tile.cols,
+                  .filters = tiling.filters};
+  // For 16 channels. Few filters wait for the pixels' way out of shared memory.
+  const double cycles = std::max(2. * tiling.filters, 76. + tiling.filters);
+  const auto block = [&](int64_t channels) {
+    constexpr double kLeastStepCycles = 310;
+    return kPerCycle * real(read.r * read.s) *
+           std::hypot(real(ceil_div(channels, 16)) * cycles, kLeastStepCycles);
+  };
+  const int64_t left_over = read.c % pipeline::kStepDepth;
+  const double waves = std::ceil(result.blocks);
+  result.multiplying = waves * (real(read.c / pipeline::kStepDepth) * block(pipeline::kStepDepth) +
+                                (left_over > 0 ? block(left_over) + 0.25 : 0));
+  result.storing = waves * (0.5 + 0.009 * tiling.filters);
+  result.convolving = 3.6 + 0.96 * result.multiplying + result.storing;
+  return result;
+}
+
 Estimate of_halo_mma(const Conv& problem, const DeviceInfo& device, const HaloTile& tile) {
   const HaloStage stage(problem, tile);
   const bool has_pieces = problem.types == Types::f32;
@@ -202,7 +224,9 @@ Estimate of_packed(const Conv& problem, const DeviceInfo& device, const Way& way
   const Packing packing = way.packing(problem);
   Estimate result = way.path == Path::implicit_mma ? of_implicit_mma(packing.read, device)
                     : way.path == Path::halo_wgmma ? of_halo_wgmma(packing.read, device)
-                                                   : of_implicit_wgmma(packing, device, way.tiling);
+                    : way.path == Path::halo_streamed
+                        ? of_halo_streamed(packing.read, device)
+                        : of_implicit_wgmma(packing, device, way.tiling);
   // f32 is split by one kernel for both tensors.
   result.copying =
       problem.types == Types::f32

@@ -99,6 +99,15 @@ Refusal halo_wgmma_refusal(const Conv& problem, const DeviceInfo& device) {
   return std::nullopt;
 }
 
+Refusal halo_streamed_refusal(const Conv& problem, const DeviceInfo& device) {
+  if (Refusal refusal = implicit_wgmma_refusal(problem, device)) return refusal;
+  if (!can_stream_halo(Packing(problem), device)) {
+    return "takes f16 and bf16 in nhwc, with 3 taps or more whose halo fits shared memory, stride "
+           "1, and filters in multiples of 8, only";
+  }
+  return std::nullopt;
+}
+
 Refusal merged_pixels_refusal(const Conv& problem, const DeviceInfo& device) {
   if (Refusal refusal = implicit_mma_refusal(problem, device)) return refusal;
   if (usable_mergings(problem).empty()) {

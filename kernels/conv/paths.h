@@ -18,6 +18,7 @@ Plan plan_implicit_mma(const Packing& packing, const DeviceInfo& device, Start s
 Plan plan_implicit_wgmma(const Packing& packing, const DeviceInfo& device,
                          const pipeline::Tiling& tiling, Start start);
 Plan plan_halo_wgmma(const Packing& packing, const DeviceInfo& device, Start start);
+Plan plan_halo_streamed(const Packing& packing, const DeviceInfo& device, Start start);
 Plan plan_halo_mma(const Conv& problem, const DeviceInfo& device, const HaloTile& tile,
                    Start start);
 Plan plan_simt_pointwise(const Conv& problem, const DeviceInfo& device, Start start);
@@ -40,6 +41,7 @@ Refusal mma_few_channels_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal implicit_mma_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal implicit_wgmma_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal halo_wgmma_refusal(const Conv& problem, const DeviceInfo& device);
+Refusal halo_streamed_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal pointwise_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal merged_pixels_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal halo_mma_refusal(const Conv& problem, const DeviceInfo& device);

@@ -26,10 +26,10 @@ Plan plan_merged(const Conv& problem, const DeviceInfo& device, Way way, Start s
 }  // namespace
 
 std::string_view name_of(Path path) {
-  constexpr std::array kNames{
-      "fused_f32",        "winograd",     "simt_pointwise", "simt_few_channels",
-      "mma_few_channels", "implicit_mma", "implicit_wgmma", "halo_wgmma",
-      "pointwise_gemm",   "halo_mma",     "direct"};
+  constexpr std::array kNames{"fused_f32",         "winograd",         "simt_pointwise",
+                              "simt_few_channels", "mma_few_channels", "implicit_mma",
+                              "implicit_wgmma",    "halo_wgmma",       "halo_streamed",
+                              "pointwise_gemm",    "halo_mma",         "direct"};
   return kNames.at(static_cast<std::size_t>(path));
 }
 
@@ -64,6 +64,8 @@ Plan plan_way(const Conv& problem, const DeviceInfo& device, const Way& way, Sta
       return plan_implicit_wgmma(way.packing(problem), device, way.tiling, start);
     case Path::halo_wgmma:
       return plan_halo_wgmma(way.packing(problem), device, start);
+    case Path::halo_streamed:
+      return plan_halo_streamed(way.packing(problem), device, start);
     case Path::pointwise_gemm:
       return plan_pointwise(problem, device);
     case Path::halo_mma:

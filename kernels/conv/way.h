@@ -22,6 +22,7 @@ enum class Path {
   implicit_mma,
   implicit_wgmma,
   halo_wgmma,
+  halo_streamed,
   pointwise_gemm,
   halo_mma,
   direct,
@@ -40,7 +41,7 @@ struct Way {
 
   bool operator==(const Way&) const = default;
 
-  bool packs() const { return path >= Path::implicit_mma && path <= Path::halo_wgmma; }
+  bool packs() const { return path >= Path::implicit_mma && path <= Path::halo_streamed; }
   Packing packing(const Conv& problem) const {
     return Packing(merging ? merged(problem, *merging) : problem, folding);
   }
