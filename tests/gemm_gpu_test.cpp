@@ -241,6 +241,9 @@ TEST_F(GpuGemm, MoreThan2To31ElementsValidate) {
   expect_right(parse_shape("gemm/f32/nt/47000x47000x9"), {"wgmma_bf16x3"});
   expect_right(parse_shape("gemm/tf32/nn/47000x8x47000"), {"wgmma_tf32", "best"});
   expect_right(parse_shape("gemm/e4m3_bf16/tn/47000x8x47001"), {"best"});
+}
+
+TEST_F(GpuGemm, MoreThan2To31RowsValidate) {
   expect_right(parse_shape("gemm/f16/nn/2147483700x2x1"), {"best"});
 }
 

@@ -44,11 +44,12 @@ struct Prefetch {
     }
   }
 
-  /// Has L2 fetch a later step, since registers hold only one.
+  /// Has L2 fetch a later step, since registers hold only one. Lines past K may be unmapped, and
+  /// asking for those is very slow.
   __device__ void announce(int steps_ahead) const {
 #pragma unroll
     for (int i = 0; i < Cursor::kPackets; ++i) {
-      if (cursor.is_inside(i))
+      if (cursor.is_inside(i) && cursor.is_within_depth(i, steps_ahead))
         asm volatile("prefetch.global.L2 [%0];" ::"l"(cursor.source(i) +
                                                       steps_ahead * cursor.step_stride()));
     }

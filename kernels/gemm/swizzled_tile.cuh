@@ -48,6 +48,11 @@ class TileCursor {
     return (AlongK ? lines_past(i) : panel(i) * kPanelLines) < extent_left_;
   }
 
+  /// Whether, so many steps on, it starts within K.
+  __device__ bool is_within_depth(int i, int steps_ahead) const {
+    return (AlongK ? 0 : lines_past(i)) + steps_ahead * kStepDepth < depth_left_;
+  }
+
   __device__ static int offset(int i) {
     return swizzled_offset(threadIdx.x / 8, threadIdx.x % 8) + i * kLinesPerPass * kLineBytes;
   }
