@@ -44,6 +44,7 @@ TEST(ConvChoice, FollowsTheChannelsTheFilterAndTheCard) {
   EXPECT_EQ(choice_for("f16/nchw/64x12x224x224x64x3x1"), "halo_mma");
   EXPECT_EQ(choice_for("bf16/nhwc/64x64x80x80x64x3x3"), "halo_wgmma");
   EXPECT_EQ(choice_for("bf16/nhwc/16x80x160x160x80x3x3"), "halo_streamed");
+  EXPECT_NE(choice_for("bf16/nhwc/8x8x112x112x80x2x2/pad:1"), "halo_streamed");
   EXPECT_EQ(choice_for("bf16/nhwc/64x512x7x7x512x3x3"), "implicit_wgmma");
   EXPECT_EQ(choice_for("bf16/nchw/64x192x20x20x192x3x3"), "implicit_wgmma");
   EXPECT_EQ(choice_for("bf16/nchw/64x192x20x20x192x3x3", kAmpere), "implicit_mma");

@@ -26,6 +26,11 @@ bool suits_card(const Conv& problem, const DeviceInfo& device, const Way& way) {
          way.path <= Path::simt_few_channels;
 }
 
+/// With few channels `halo_streamed` waits for its stores, which its estimate misses.
+bool is_well_estimated(const Conv& problem, const Way& way) {
+  return way.path != Path::halo_streamed || problem.c >= 32;
+}
+
 int places_for(const Way& way) { return way.merging ? 2 : way.path == Path::implicit_mma ? 2 : 6; }
 
 }  // namespace
@@ -109,7 +114,8 @@ std::vector<Ranked> ranked_ways(const Conv& problem, const DeviceInfo& device,
                                 const Search& search) {
   std::vector<std::pair<Way, Estimate>> all;
   for (const Way& way : candidate_ways(problem, device)) {
-    if (search.allows ? search.allows(way) : suits_card(problem, device, way))
+    if (search.allows ? search.allows(way)
+                      : suits_card(problem, device, way) && is_well_estimated(problem, way))
       all.emplace_back(way, estimate(problem, device, way));
   }
   std::ranges::stable_sort(all, {}, [](const auto& entry) { return entry.second.total; });
