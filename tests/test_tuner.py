@@ -26,7 +26,8 @@ def tuner(*words, text=""):
 
 
 def measurements_of(card):
-    return "".join(lzma.decompress(path.read_bytes()).decode() for path in sorted(card.iterdir()))
+    paths = sorted(card.glob("*.xz"))
+    return "".join(lzma.decompress(path.read_bytes()).decode() for path in paths)
 
 
 def loss_in(report):
@@ -75,6 +76,11 @@ def test_bad_input_is_named(words, text, status, cause):
 def test_the_correction_of_ways_suits_its_measurements(kind):
     text = measurements_of(ROOT / "tuner" / f"{kind}-measurements")
     assert 1 <= loss_in(tuner(f"judge-{kind}", text=text).stdout) < 1.03
+
+
+def test_the_uncorrected_estimates_suit_their_measurements():
+    text = measurements_of(ROOT / "tuner" / "conv-measurements" / "uncorrected")
+    assert 1 <= loss_in(tuner("judge-conv", text=text).stdout) < 1.06
 
 
 @pytest.mark.parametrize("kind", ["conv", "quantised"])
