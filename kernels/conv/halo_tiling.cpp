@@ -37,7 +37,6 @@ StreamedTiling streamed_tiling(const Conv& read, const DeviceInfo& device) {
   result.filters = static_cast<int>(std::max<int64_t>(
       round_up(ceil_div(read.k, result.filter_tiles), StreamedTiling::kFiltersStep),
       StreamedTiling::kLeastFilters));
-  result.filter_tiles = static_cast<int>(ceil_div(read.k, result.filters));
   result.count = read.n * tile.tiles_down * tile.tiles_across * result.filter_tiles;
   const int64_t last_start = (read.r - 1) * tile.pitch + read.s - 1;
   result.slot_bytes =
