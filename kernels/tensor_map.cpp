@@ -45,6 +45,15 @@ CUtensorMap make_tensor_map(const void* data, Element element, const std::vector
   return map;
 }
 
+CUtensorMap make_patch_map(const void* images, const Conv& problem, int rows, int cols) {
+  const Strides stride = problem.images().strides();
+  return make_tensor_map(images, Element::f16,
+                         {{problem.c, 1, 64},
+                          {problem.w, stride.w, cols},
+                          {problem.h, stride.h, rows},
+                          {problem.n, stride.n, 1}});
+}
+
 CUtensorMap make_window_map(const void* images, const Conv& problem, int pixels, int channels) {
   auto* const encode = TCBENCH_DRIVER(cuTensorMapEncodeIm2col);
   const auto wide = [](int64_t value) { return static_cast<cuuint64_t>(value); };

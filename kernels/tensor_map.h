@@ -20,6 +20,10 @@ struct TensorAxis {
 CUtensorMap make_tensor_map(const void* data, Element element, const std::vector<TensorAxis>& axes,
                             bool swizzled = true);
 
+/// Describes a problem's images, which are 16-bit and nhwc. A box is `rows` by `cols` pixels of one
+/// image, with 64 channels each.
+CUtensorMap make_patch_map(const void* images, const Conv& problem, int rows, int cols);
+
 /// Describes the windows of a problem's images, which are 16-bit and nhwc. A box is one tap of
 /// `pixels` successive windows, with 64, 32 or 16 channels each.
 CUtensorMap make_window_map(const void* images, const Conv& problem, int pixels, int channels);

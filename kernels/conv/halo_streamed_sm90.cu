@@ -245,12 +245,9 @@ Plan plan_halo_streamed(const Packing& packing, const DeviceInfo& device, Start 
       return make_tensor_map(tensors.filters, Element::f16,
                              {{read.depth(), 1, depth}, {read.k, read.depth(), streamed.filters}});
     };
-    const HaloLoader loader{make_tensor_map(tensors.images, Element::f16,
-                                            {{read.c, 1, kStepDepth},
-                                             {read.w, shape.image.w, tile.pitch},
-                                             {read.h, shape.image.h, tile.rows + shape.r - 1},
-                                             {read.n, shape.image.n, 1}}),
-                            filter_map(kStepDepth), filter_map(kStepDepth / 2)};
+    const HaloLoader loader{
+        make_patch_map(tensors.images, read, tile.rows + shape.r - 1, tile.pitch),
+        filter_map(kStepDepth), filter_map(kStepDepth / 2)};
     const auto launch_as = [&]<class T>(T) {
       launch_persistent(
           Parts<PatchShares, HaloLoader, ShiftedProducts<T>, PatchEpilogue<T>>{

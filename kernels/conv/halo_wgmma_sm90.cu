@@ -126,11 +126,7 @@ Plan plan_halo_wgmma(const Packing& packing, const DeviceInfo& device, Start sta
         tiling,
         PixelOrder(Layout::nhwc, read.n, tiling.tiles_down, tiling.tiles_across),
         tiles,
-        make_tensor_map(tensors.images, Element::f16,
-                        {{read.c, 1, 64},
-                         {read.w, shape.image.w, tiling.pitch},
-                         {read.h, shape.image.h, tiling.rows + shape.r - 1},
-                         {read.n, shape.image.n, 1}}),
+        make_patch_map(tensors.images, read, tiling.rows + shape.r - 1, tiling.pitch),
         make_tensor_map(tensors.filters, Element::f16,
                         {{read.depth(), 1, 64}, {read.k, read.depth(), 64}}),
         make_tensor_map(
