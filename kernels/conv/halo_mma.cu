@@ -139,22 +139,7 @@ struct WarpSums {
         for (int i = 0; i < 2 * kBlocks; ++i)
           mma_16x8x16<T>(sums[i % 2][first + i / 2], a[i % 2][0], {b[0][i & 2], b[0][i | 1]});
       } else {
-        // Tensor cores round towards zero. So a step's products go smallest first into sums of
-        // their own, and CUDA cores add those up.
-        float own[2 * kBlocks][4] = {};
-#pragma unroll
-        for (int order = Pieces - 1; order >= 0; --order) {
-#pragma unroll
-          for (int of_a = 0; of_a <= order; ++of_a) {
-#pragma unroll
-            for (int i = 0; i < 2 * kBlocks; ++i)
-              mma_16x8x16<T>(own[i], a[i % 2][of_a],
-                             {b[order - of_a][i & 2], b[order - of_a][i | 1]});
-          }
-        }
-#pragma unroll
-        for (int i = 0; i < 8 * kBlocks; ++i)
-          sums[i / 4 % 2][first + i / 8][i % 4] += own[i / 4][i % 4];
+        add_products_of_pieces(a, b, [&](int i) { return sums[i % 2][first + i / 2]; });
       }
     }
   }

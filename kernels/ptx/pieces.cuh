@@ -2,6 +2,7 @@
 
 // fp32 on tensor cores: three bf16 pieces hold all 24 bits of a number.
 
+#include "kernels/ptx/mma.cuh"
 #include "kernels/ptx/packet.cuh"
 
 namespace tcbench {
@@ -32,6 +33,28 @@ __device__ Pieces split_pair(float first, float second) {
     pieces.words[i] = pack_pair<bfloat16>(first, second);
   }
   return pieces;
+}
+
+/// Adds one step of 32 rows by `Tiles` / 2 blocks of 8 columns to `sums`, in which the two halves
+/// of the rows alternate. Tensor cores round towards zero. So the products go smallest first into
+/// sums of their own, and CUDA cores add those up.
+template <int Tiles, class Sums>
+__device__ void add_products_of_pieces(const uint32_t (&a)[2][kPieces][4],
+                                       const uint32_t (&b)[kPieces][Tiles], const Sums& sums) {
+  float own[Tiles][4] = {};
+#pragma unroll
+  for (int order = kPieces - 1; order >= 0; --order) {
+#pragma unroll
+    for (int of_a = 0; of_a <= order; ++of_a) {
+#pragma unroll
+      for (int i = 0; i < Tiles; ++i) {
+        mma_16x8x16<bfloat16>(own[i], a[i % 2][of_a],
+                              {b[order - of_a][i & 2], b[order - of_a][i | 1]});
+      }
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < 4 * Tiles; ++i) sums(i / 4)[i % 4] += own[i / 4][i % 4];
 }
 
 }  // namespace tcbench
