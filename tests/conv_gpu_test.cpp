@@ -13,7 +13,7 @@ const std::vector<std::string> kPaths{
     "direct",        "unroll_cublas",  "unroll_wmma",       "fused_half2",
     "fused_f32",     "winograd",       "simt_few_channels", "mma_few_channels",
     "implicit_mma",  "implicit_wgmma", "halo_wgmma",        "pointwise_gemm",
-    "merged_pixels", "halo_mma",       "simt_pointwise",    "halo_streamed",
+    "merged_pixels", "halo_mma",       "mma_pointwise",     "halo_streamed",
     "best"};
 
 TEST_F(GpuConv, RandomProblemsValidate) {
@@ -57,6 +57,22 @@ TEST_F(GpuConv, EveryWidthOfAStreamedHaloValidates) {
       expect_right(convolution(concat(type, "/nhwc/70x", 56 + filters / 16 * 8, "x19x23x", filters,
                                       filters % 32 == 8 ? "x3x3/pad:1" : "x3x1")),
                    {"halo_streamed"});
+    }
+  }
+}
+
+TEST_F(GpuConv, EveryWidthOfResidentFiltersValidates) {
+  if (gpu().info().arch < 80) GTEST_SKIP() << "needs sm_80";
+  // With packets and without, one step or many, several tiles a warp, and more blocks than SMs.
+  for (const char* shape :
+       {"f32/nchw/70x37x30x34x61x1x1", "f32/nchw/61x5x33x31x177x1x1", "f32/nchw/1x1x2x2x1x1x1",
+        "f32/nchw/9x500x21x22x100x1x1/stride:3x2", "f32/nchw/3x16x2x6x2200x1x1"}) {
+    const Conv problem = convolution(shape);
+    Testbed testbed(gpu(), problem, {.validate_only = true});
+    for (const Way& way : candidate_ways(problem, gpu().info())) {
+      if (way.path != Path::mma_pointwise) continue;
+      const Plan plan = plan_way(problem, gpu().info(), way, Start::dependent);
+      EXPECT_EQ(failure_of_way(testbed, plan), std::nullopt) << shape << ", " << name_of(way);
     }
   }
 }

@@ -1,6 +1,7 @@
 #include "kernels/conv/candidates.h"
 
 #include "kernels/conv/halo_tiling.h"
+#include "kernels/conv/mma_pointwise.h"
 #include "kernels/conv/paths.h"
 
 namespace tcbench::conv_kernels {
@@ -22,6 +23,17 @@ void add_implicit(const Conv& layer, const std::optional<Merging>& merging,
     for (const pipeline::Tiling& tiling : merging ? std::vector{cheapest_tiling(packing, device)}
                                                   : candidate_tilings(packing, device))
       ways.push_back({Path::implicit_wgmma, merging, packing.folding, tiling});
+  }
+}
+
+/// Of the widths that need equally many tiles, the narrowest.
+void add_mma_pointwise(const Conv& problem, const DeviceInfo& device, std::vector<Way>& ways) {
+  int64_t narrower_tiles = 0;
+  for (int filters = ResidentTiling::kDepth; filters <= ResidentTiling::kMostFilters;
+       filters += ResidentTiling::kDepth) {
+    const ResidentTiling tiling(problem, device, filters);
+    if (std::exchange(narrower_tiles, tiling.filter_tiles) != tiling.filter_tiles && tiling.fits())
+      ways.push_back({.path = Path::mma_pointwise, .filters = filters});
   }
 }
 
@@ -64,11 +76,9 @@ std::vector<Way> candidate_ways(const Conv& problem, const DeviceInfo& device) {
   if (needs_32_bit_geometry(problem)) return ways;
   if (problem.types == Types::f32) ways.push_back({Path::fused_f32});
   if (!winograd_refusal(problem, device)) ways.push_back({Path::winograd});
-  // With no stride, GEMM's kernels read whole packets.
-  if (problem.is_strided() && !simt_pointwise_refusal(problem, device))
-    ways.push_back({Path::simt_pointwise});
   if (!simt_few_channels_refusal(problem, device)) ways.push_back({Path::simt_few_channels});
   if (!mma_few_channels_refusal(problem, device)) ways.push_back({Path::mma_few_channels});
+  if (!mma_pointwise_refusal(problem, device)) add_mma_pointwise(problem, device, ways);
   if (!pointwise_refusal(problem, device)) ways.push_back({Path::pointwise_gemm});
   add_implicit(problem, std::nullopt, device, ways);
   for (const Merging& merging : usable_mergings(problem))

@@ -5,8 +5,8 @@
 
 #include "kernels/conv/band_tiling.h"
 #include "kernels/conv/halo_tiling.h"
+#include "kernels/conv/mma_pointwise.h"
 #include "kernels/conv/paths.h"
-#include "kernels/conv/simt_pointwise.h"
 #include "kernels/gemm/cost_model.h"
 
 namespace tcbench::conv_kernels {
@@ -62,20 +62,23 @@ Estimate of_winograd(const Conv& problem, const DeviceInfo& device) {
   return result;
 }
 
-Estimate of_simt_pointwise(const Conv& problem, const DeviceInfo& device) {
-  const PointwiseTiling tiling(problem);
-  Estimate result{.blocks = real(tiling.blocks) / device.sm_count,
-                  .steps = real(round_up(problem.c, 4)) / PointwiseTiling::kDepth,
-                  .pixels = PointwiseTiling::kPixels,
-                  .filters = tiling.warps * PointwiseTiling::kWarpFilters};
-  // The warps of the busiest of an SM's four schedulers.
-  const double warps = real(ceil_div(ceil_div(tiling.blocks, device.sm_count) * tiling.warps, 4));
-  const bool stores_whole_sectors = problem.p() * problem.q() % 8 == 0;
-  result.multiplying = kPerCycle * warps * result.steps * (800 + 1180. / tiling.warps);
-  result.storing = kPerCycle * warps * (stores_whole_sectors ? 940 : 1600);
-  result.convolving = 1.5 + result.multiplying + result.storing;
-  // A short row brings along those that the stride passes over.
-  result.readings = std::min(real(problem.stride_h), 1 + 48 / real(problem.w));
+Estimate of_mma_pointwise(const Conv& problem, const DeviceInfo& device, int filters) {
+  const ResidentTiling tiling(problem, device, filters);
+  Estimate result{.blocks = real(tiling.run) / real(tiling.warps),
+                  .steps = real(tiling.steps),
+                  .pixels = ResidentTiling::kPixels,
+                  .filters = filters};
+  const double turns = real(ceil_div(tiling.blocks(), device.sm_count)) * kPerCycle;
+  // The tiles of the busiest of an SM's four schedulers.
+  const double tiles = turns * real(ceil_div(tiling.run, 4));
+  const double step = (tiling.has_packets ? 130 : 200) + 11 * filters;
+  const double waiting = turns * std::ceil(result.blocks) * result.steps * (350 + 8 * filters);
+  const double splitting = turns * 150 * real(ceil_div(tiling.steps * filters / 16, tiling.warps));
+  result.multiplying = tiles * result.steps * step;
+  result.storing = tiles * (100 + 8 * filters);
+  result.convolving = 2 + splitting + std::hypot(result.multiplying + result.storing, waiting);
+  // A short row brings along a part of those that the stride passes over.
+  result.readings = std::min(real(problem.stride_h), 1 + 16 / real(problem.w));
   return result;
 }
 
@@ -248,7 +251,7 @@ Estimate of_kernel(const Conv& problem, const DeviceInfo& device, const Way& way
   if (way.packs()) return of_packed(problem, device, way);
   if (way.path == Path::halo_mma) return of_halo_mma(problem, device, way.tile);
   if (way.path == Path::winograd) return of_winograd(problem, device);
-  if (way.path == Path::simt_pointwise) return of_simt_pointwise(problem, device);
+  if (way.path == Path::mma_pointwise) return of_mma_pointwise(problem, device, way.filters);
   if (way.path == Path::simt_few_channels) return of_simt_few_channels(problem, device);
   if (way.path == Path::mma_few_channels) return of_mma_few_channels(problem, device);
   if (way.path == Path::fused_f32) return of_fused(problem, device);

@@ -5,6 +5,7 @@
 #include "kernels/conv/band_tiling.h"
 #include "kernels/conv/candidates.h"
 #include "kernels/conv/halo_tiling.h"
+#include "kernels/conv/mma_pointwise.h"
 #include "kernels/registry.h"
 #include "utils/text.h"
 
@@ -55,11 +56,16 @@ Refusal simt_few_channels_refusal(const Conv& problem, const DeviceInfo& /*devic
   return needs_few_channels(problem);
 }
 
-Refusal simt_pointwise_refusal(const Conv& problem, const DeviceInfo& /*device*/) {
+Refusal mma_pointwise_refusal(const Conv& problem, const DeviceInfo& device) {
   if (problem.r * problem.s > 1 || problem.pad_h + problem.pad_w > 0 ||
       problem.layout != Layout::nchw)
     return "takes 1 x 1 filters with no padding, in nchw, only";
-  return needs_types(Types::f32, problem);
+  if (Refusal refusal = needs_types(Types::f32, problem)) return refusal;
+  if (Refusal refusal = needs_arch(80, device)) return refusal;
+  if (problem.h * problem.w > INT32_MAX) return "takes images of fewer than 2^31 pixels only";
+  if (!ResidentTiling(problem, device, ResidentTiling::kDepth).fits())
+    return "needs more shared memory for so many channels";
+  return std::nullopt;
 }
 
 Refusal mma_few_channels_refusal(const Conv& problem, const DeviceInfo& device) {

@@ -21,7 +21,7 @@ Plan plan_halo_wgmma(const Packing& packing, const DeviceInfo& device, Start sta
 Plan plan_halo_streamed(const Packing& packing, const DeviceInfo& device, Start start);
 Plan plan_halo_mma(const Conv& problem, const DeviceInfo& device, const HaloTile& tile,
                    Start start);
-Plan plan_simt_pointwise(const Conv& problem, const DeviceInfo& device, Start start);
+Plan plan_mma_pointwise(const Conv& problem, const DeviceInfo& device, int filters, Start start);
 Plan plan_pointwise(const Conv& problem, const DeviceInfo& device);
 
 /// What a 1 x 1 layer is. Where that has A transposed, A is the filters; otherwise the images.
@@ -36,7 +36,7 @@ Refusal needs_halo_mma_form(const Conv& problem, const DeviceInfo& device);
 
 Refusal winograd_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal simt_few_channels_refusal(const Conv& problem, const DeviceInfo& device);
-Refusal simt_pointwise_refusal(const Conv& problem, const DeviceInfo& device);
+Refusal mma_pointwise_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal mma_few_channels_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal implicit_mma_refusal(const Conv& problem, const DeviceInfo& device);
 Refusal implicit_wgmma_refusal(const Conv& problem, const DeviceInfo& device);

@@ -34,6 +34,7 @@ const YieldingRegistration kMergedPixels(rung("merged_pixels", merged_pixels_ref
                                                 return way.merging.has_value();
                                               }));
 const YieldingRegistration kHaloMma(rung(Path::halo_mma, halo_mma_refusal));
+const YieldingRegistration kMmaPointwise(rung(Path::mma_pointwise, mma_pointwise_refusal));
 const YieldingRegistration kHaloStreamed(rung(Path::halo_streamed, halo_streamed_refusal));
 
 }  // namespace

@@ -26,10 +26,10 @@ Plan plan_merged(const Conv& problem, const DeviceInfo& device, Way way, Start s
 }  // namespace
 
 std::string_view name_of(Path path) {
-  constexpr std::array kNames{"fused_f32",         "winograd",         "simt_pointwise",
-                              "simt_few_channels", "mma_few_channels", "implicit_mma",
-                              "implicit_wgmma",    "halo_wgmma",       "halo_streamed",
-                              "pointwise_gemm",    "halo_mma",         "direct"};
+  constexpr std::array kNames{"fused_f32",        "winograd",      "simt_few_channels",
+                              "mma_few_channels", "mma_pointwise", "implicit_mma",
+                              "implicit_wgmma",   "halo_wgmma",    "halo_streamed",
+                              "pointwise_gemm",   "halo_mma",      "direct"};
   return kNames.at(static_cast<std::size_t>(path));
 }
 
@@ -40,6 +40,7 @@ std::string name_of(const Way& way) {
   if (way.path == Path::implicit_wgmma) name += concat(" ", way.tiling.rows, "x", way.tiling.cols);
   if (way.path == Path::halo_mma)
     name += concat(" ", way.tile.pixels, "x", way.tile.filters, " channels:", 8 * way.tile.packets);
+  if (way.path == Path::mma_pointwise) name += concat(" filters:", way.filters);
   if (way.tiling.cluster_n > 1) name += concat(" cluster:", way.tiling.cluster_n);
   const int splits = std::max(way.tiling.splits, way.tile.splits);
   return splits > 1 ? concat(name, " splits:", splits) : name;
@@ -52,12 +53,12 @@ Plan plan_way(const Conv& problem, const DeviceInfo& device, const Way& way, Sta
       return plan_fused(problem, device, start);
     case Path::winograd:
       return plan_winograd(problem, device, start);
-    case Path::simt_pointwise:
-      return plan_simt_pointwise(problem, device, start);
     case Path::simt_few_channels:
       return plan_simt_few_channels(problem, device, start);
     case Path::mma_few_channels:
       return plan_mma_few_channels(problem, device, start);
+    case Path::mma_pointwise:
+      return plan_mma_pointwise(problem, device, way.filters, start);
     case Path::implicit_mma:
       return plan_implicit_mma(way.packing(problem), device, start);
     case Path::implicit_wgmma:

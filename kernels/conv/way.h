@@ -16,9 +16,9 @@ namespace tcbench::conv_kernels {
 enum class Path {
   fused_f32,
   winograd,
-  simt_pointwise,
   simt_few_channels,
   mma_few_channels,
+  mma_pointwise,
   implicit_mma,
   implicit_wgmma,
   halo_wgmma,
@@ -38,6 +38,7 @@ struct Way {
   std::optional<Folding> folding{};
   pipeline::Tiling tiling{};  ///< For `implicit_wgmma`.
   HaloTile tile{};            ///< For `halo_mma`.
+  int filters = 0;            ///< Of `mma_pointwise`'s tile.
 
   bool operator==(const Way&) const = default;
 

@@ -47,13 +47,21 @@ __device__ inline void copy_async_if(bool wanted, uint32_t target, const void* s
 #endif
 }
 
-/// Starts a copy of one float, or of a zero unless `wanted`. Before sm_80 it is done at once.
-__device__ inline void copy_float_async(bool wanted, float* target, const float* source) {
+/// Starts a copy of one float, or of a zero unless `wanted`. Before sm_80 it is done at once. With
+/// `WholeLine`, L2 fetches all 128 bytes around it.
+template <bool WholeLine = true>
+__device__ void copy_float_async(bool wanted, float* target, const float* source) {
 #if __CUDA_ARCH__ >= 800
-  asm volatile(
-      "cp.async.ca.shared.global.L2::128B [%0], [%1], 4, %2;" ::"r"(shared_address(target)),
-      "l"(source), "r"(wanted ? 4 : 0)
-      : "memory");
+  const uint32_t address = shared_address(target), bytes = wanted ? 4 : 0;
+  if constexpr (WholeLine) {
+    asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 4, %2;" ::"r"(address),
+                 "l"(source), "r"(bytes)
+                 : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(address), "l"(source),
+                 "r"(bytes)
+                 : "memory");
+  }
 #else
   *target = wanted ? *source : 0;
 #endif
