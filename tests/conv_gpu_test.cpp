@@ -39,7 +39,8 @@ TEST_F(GpuConv, EveryWayValidates) {
         "bf16/nchw/5x3x45x50x72x11x12/stride:11", "f32_as_f16/nchw/2x5x17x40x9x3x18/pad:1x4",
         "f32/nhwc/7x44x21x30x37x1x1/stride:2", "bf16/nhwc/30x96x40x40x136x3x2/pad:1",
         "f32/nchw/9x83x13x18x150x1x1/stride:2x3", "f16/nhwc/9x152x70x61x200x3x3/pad:1",
-        "bf16/nhwc/40x172x33x30x80x1x3"}) {
+        "bf16/nhwc/40x172x33x30x80x1x3", "f32/nchw/2x90x9x9x70x3x3/pad:1",
+        "f32/nhwc/30x75x30x31x40x2x3", "f32/nchw/2x20x14x15x9x9x9/pad:2"}) {
     const Conv problem = convolution(shape);
     Testbed testbed(gpu(), problem, {.validate_only = true});
     for (const Way& way : candidate_ways(problem, gpu().info())) {

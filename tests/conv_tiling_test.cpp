@@ -84,6 +84,16 @@ TEST(Pointwise, TheProductsElementsAreTheLayers) {
   }
 }
 
+TEST(ConvTiling, AShortLastGroupOfPiecesGoesInSlices) {
+  for (const auto& [channels, blocks, tails] :
+       {std::array{1, 0, 1}, {17, 0, 2}, {33, 3, 0}, {64, 3, 0}, {80, 3, 1}, {160, 6, 2}}) {
+    const Packing packing(convolution(concat("f32/nchw/1x", channels, "x9x9x8x3x3")));
+    const ChannelSteps steps(packing);
+    EXPECT_EQ(std::pair(steps.blocks, steps.tails), std::pair(blocks, tails)) << channels;
+    EXPECT_EQ(packing.read.c, 64 * (blocks + tails)) << channels;
+  }
+}
+
 TEST(Suites, TheRandomLayersAreAsDocumented) {
   std::set<std::string> families;
   int aligned = 0, long_filters = 0, strided = 0;

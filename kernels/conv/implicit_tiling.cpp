@@ -31,10 +31,18 @@ bool tma_can_gather(const Conv& read) {
          std::max(read.stride_h, read.stride_w) <= 8;
 }
 
-ChannelSteps::ChannelSteps(const Conv& read) : by_width(read.s) {
-  const int64_t left_over = read.c % pipeline::kStepDepth;
-  tail_depth = left_over <= 32 ? static_cast<int>(round_up(left_over, 16)) : 0;
-  blocks = static_cast<int>((read.c + 31) / pipeline::kStepDepth);
+ChannelSteps::ChannelSteps(const Packing& packing) : by_width(packing.read.s) {
+  const Conv& read = packing.read;
+  const int all = static_cast<int>(ceil_div(read.c, pipeline::kStepDepth));
+  if (packing.problem.types == Types::f32) {
+    tails = all % kPieces;
+    tail_depth = tails > 0 ? pipeline::kStepDepth : 0;
+  } else {
+    const int64_t left_over = read.c % pipeline::kStepDepth;
+    tail_depth = left_over <= 32 ? static_cast<int>(round_up(left_over, 16)) : 0;
+    tails = tail_depth > 0 ? 1 : 0;
+  }
+  blocks = all - tails;
   whole = static_cast<int>(blocks * read.r * read.s);
 }
 
@@ -98,15 +106,17 @@ TileTimes tile_times(const Packing& packing, const DeviceInfo& device, const Til
   const double products =
       1.32e-5 * tile * (problem.types == Types::f32 ? kPieceProducts / kPieces : 1);
   const Conv& read = packing.read;
-  const ChannelSteps steps(read);
+  const ChannelSteps steps(packing);
   const double taps =
       static_cast<double>(read.r * read.s) / schedule.steps * schedule.steps_per_split;
-  const double tail = steps.tail_depth / 64.;
+  const double depth = steps.tail_depth / 64.;
+  // A slice has six products of 16 terms, where a third of a group has eight.
+  const double tail_products = (problem.types == Types::f32 ? 0.75 : depth) * products;
   const double filling =
-      read.c % (tail > 0 ? 16 : 64) == 0 ? 0 : (tail > 0 ? 5e-4 : 1.3e-3) * tiling.rows;
+      read.c % (depth > 0 ? 16 : 64) == 0 ? 0 : (depth > 0 ? 5e-4 : 1.3e-3) * tiling.rows;
   return {taps * (steps.blocks * std::hypot(products, loads) + filling +
-                  (tail > 0 ? std::hypot(tail * products, (0.4 + 0.6 * tail) * loads) : 0)),
-          taps * (steps.blocks + tail) * products,
+                  steps.tails * std::hypot(tail_products, (0.4 + 0.6 * depth) * loads)),
+          taps * (steps.blocks * products + steps.tails * tail_products),
           0.3 + tile * (tma_can_store(problem) && schedule.splits == 1 ? 4e-5 : 1e-4)};
 }
 

@@ -31,12 +31,14 @@ inline constexpr int kMostWideRows = 192;
 
 /// A whole step is 64 channels of one tap. TMA is slow to fill a step up with zeros, so up to 32
 /// channels that are left over go in short steps, a tail for each tap, after all the whole ones.
+/// In f32 the tails are the slices of gemm/restage.h.
 struct ChannelSteps {
-  int tail_depth;     ///< 16 or 32, or 0 for no tails.
+  int tail_depth;     ///< 16 or 32, or 64 for a slice, or 0 for no tails.
+  int tails;          ///< Of a tap. Only slices may be two.
   int blocks, whole;  ///< The whole steps of a tap, and of all.
   Divisor by_width;
 
-  explicit ChannelSteps(const Conv& read);
+  explicit ChannelSteps(const Packing& packing);
 
   TCBENCH_HOST_DEVICE int whole_in(const pipeline::Stretch& work) const {
     const int left = whole - work.first_step;

@@ -72,12 +72,15 @@ struct WindowLoader {
         if (++s == shape.s) s = 0, ++r;
       }
       if (whole_steps == tile.work.steps) return;
-      corner.c = end;
-      const int tap = tile.work.first_step + whole_steps - steps.whole;
+      const int tails_done = tile.work.first_step + whole_steps - steps.whole;
+      const int tap = tails_done >> (steps.tails - 1);
+      corner.c = end + (tails_done - tap * steps.tails) * kStepDepth;
       r = steps.by_width.divide(tap), s = tap - r * shape.s;
 #pragma unroll 1
       for (int step = whole_steps; step < tile.work.steps; ++step) {
         load(tail, 2 * steps.tail_depth);
+        if ((corner.c += kStepDepth) < shape.c) continue;
+        corner.c = end;
         if (++s == shape.s) s = 0, ++r;
       }
     });
@@ -137,12 +140,15 @@ struct SixteenBits {
 template <int Pixels>
 struct ThreePieces {
   static constexpr int kMostRows = Pixels, kMostCols = 128, kRegisters = 3 * Pixels / 2;
+  ChannelSteps steps;
 
   __device__ __forceinline__ void sum(Consumer& consumer, const Stretch& work,
                                       float (&sums)[Pixels / 2]) const {
     PieceSums<Pixels / 2, false> pieces(consumer);
-    pieces.template add_groups<1>(work.steps / kPieces);
+    const int whole = steps.whole_in(work);
+    pieces.template add_groups<1>(whole / kPieces);
     pieces.finish(sums);
+    add_slices(consumer, work.steps - whole, sums);
   }
 };
 
@@ -193,7 +199,7 @@ Plan plan_implicit_wgmma(const Packing& packing, const DeviceInfo& device, const
                          Start start) {
   const Conv problem = packing.problem, read = packing.read;
   const Geometry shape = packing.geometry();
-  const ChannelSteps steps(read);
+  const ChannelSteps steps(packing);
   const EqualShares scheduler{tiling, cluster_schedule(packing, tiling)};
   const SharedLayout layout = shared_layout(device, tiling);
   const int clusters = launched_clusters(scheduler.schedule.count(), device, tiling);
@@ -221,7 +227,7 @@ Plan plan_implicit_wgmma(const Packing& packing, const DeviceInfo& device, const
       return launch_with(SixteenBits<kMostWideRows, kWideTileCols>{tiling.rows, element, steps});
     if (problem.types != Types::f32)
       return launch_with(SixteenBits<kMostTileRows, 128>{tiling.rows, element, steps});
-    tiling.rows == 64 ? launch_with(ThreePieces<64>{}) : launch_with(ThreePieces<128>{});
+    tiling.rows == 64 ? launch_with(ThreePieces<64>{steps}) : launch_with(ThreePieces<128>{steps});
   };
   return plan_staged(problem, device, {packing, scheduler.schedule.splits, start}, convolve);
 }

@@ -21,7 +21,7 @@ Packing::Packing(const Conv& layer, const std::optional<Folding>& corner)
   const bool has_pieces = layer.types == Types::f32;
   read.types = has_pieces || layer.types == Types::bf16 ? Types::bf16 : Types::f16;
   read.layout = Layout::nhwc;
-  read.c = has_pieces ? gemm_kernels::pieces_length(read.c) : round_up(read.c, 8);
+  read.c = has_pieces ? gemm_kernels::sliced_pieces_length(read.c) : round_up(read.c, 8);
   // The pieces are a copy anyway, which can leave out the pixels that no window has.
   if (has_pieces && layer.r == 1 && layer.pad_h == 0) read.h = layer.p(), read.stride_h = 1;
   if (has_pieces && layer.s == 1 && layer.pad_w == 0) read.w = layer.q(), read.stride_w = 1;

@@ -61,15 +61,21 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
   load_square(job, first_line, first_k, square);
 
   const int k = threadIdx.x % kPerLine * kSize;
+  const bool is_sliced = kPieces * (first_k + kSide) > job.ld;
+  const int apart = is_sliced ? kSliceDepth : kSide;
+  const int64_t place =
+      std::is_same_v<T, float>
+          ? first_k + k
+          : kPieces * first_k + (is_sliced ? k / kSliceDepth * kSide + k % kSliceDepth : k);
+  if (place >= job.ld) return;
 #pragma unroll
   for (int i = 0; i < kSide; i += kThreads / kPerLine) {
     const int line = i + threadIdx.x / kPerLine;
     if (first_line + line >= job.extent) break;
     const float* values = &square[line][k];
-    T* const target = static_cast<T*>(job.target) + (first_line + line) * job.ld + k;
+    T* const target = static_cast<T*>(job.target) + (first_line + line) * job.ld + place;
     if constexpr (std::is_same_v<T, float>) {
-      if (first_k + k < job.ld)
-        *reinterpret_cast<float4*>(target + first_k) = {values[0], values[1], values[2], values[3]};
+      *reinterpret_cast<float4*>(target) = {values[0], values[1], values[2], values[3]};
     } else {
       Pieces pairs[4];
 #pragma unroll
@@ -77,10 +83,11 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
         pairs[j] = split_pair<FirstPiece::rounded>(values[2 * j], values[2 * j + 1]);
 #pragma unroll
       for (int piece = 0; piece < kPieces; ++piece) {
-        *reinterpret_cast<uint4*>(target + kPieces * first_k + piece * kSide) = {
+        *reinterpret_cast<uint4*>(target + piece * apart) = {
             pairs[0].words[piece], pairs[1].words[piece], pairs[2].words[piece],
             pairs[3].words[piece]};
       }
+      if (is_sliced) *reinterpret_cast<uint4*>(target + kPieces * apart) = {};
     }
   }
 }

@@ -4,14 +4,25 @@
 // them into bf16 pieces on the way if asked. A line of pieces goes in groups of 64 numbers:
 //
 //     | 64 large pieces | their middle ones | their small ones | the next 64 large ones | ...
+//
+// A line that has no room for its last group ends in slices of 16 numbers, a step of wgmma each:
+//
+//     ... | 16 large pieces | their middle ones | their small ones | 16 zeros | ...
 
 #include "kernels/gemm/repack.h"
 
 namespace tcbench::gemm_kernels {
 
-inline constexpr int kGroupDepth = 64;
+inline constexpr int kGroupDepth = 64, kSliceDepth = 16;
 
 constexpr int64_t pieces_length(int64_t depth) { return kPieces * round_up(depth, kGroupDepth); }
+
+/// The same, but in slices where that is shorter.
+constexpr int64_t sliced_pieces_length(int64_t depth) {
+  const int64_t slices = ceil_div(depth % kGroupDepth, kSliceDepth);
+  return slices < kPieces ? (kPieces * (depth / kGroupDepth) + slices) * kGroupDepth
+                          : pieces_length(depth);
+}
 
 /// `extent` lines of `depth` numbers. By default, nothing.
 struct Restaging {

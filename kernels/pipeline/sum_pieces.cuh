@@ -181,4 +181,32 @@ class PieceSums {
   int held_[2] = {}, held_middle_ = -1;  ///< The stages that products in flight still read.
 };
 
+/// Adds so many stages, each with all three pieces of one slice. Its products go smallest first
+/// into one sum, so that only the last is truncated at the size of the whole.
+template <int Count>
+__device__ void add_slices(Consumer& consumer, int slices, float (&totals)[Count]) {
+  Ring& ring = consumer.ring;
+#pragma unroll 1
+  for (int slice = 0; slice < slices; ++slice) {
+    const uint64_t a = wgmma_descriptor(consumer.a_tile()), b = wgmma_descriptor(consumer.b_tile());
+    float own[Count];  // The first product overwrites it.
+    ring.full(ring.stage).wait(ring.parity);
+    wgmma_fence();
+#pragma unroll
+    for (int order = kPieces - 1; order >= 0; --order) {
+#pragma unroll
+      for (int of_a = 0; of_a <= order; ++of_a)
+        wgmma<bfloat16, true, true>(own, b + 2 * (order - of_a), a + 2 * of_a,
+                                    order < kPieces - 1 || of_a > 0);
+    }
+    wgmma_commit();
+    wgmma_wait<0>();
+    pin_registers(own);
+    ring.release(ring.stage);
+    ring.advance();
+#pragma unroll
+    for (int i = 0; i < Count; ++i) totals[i] += own[i];
+  }
+}
+
 }  // namespace tcbench::pipeline
