@@ -32,7 +32,7 @@ TEST(ConvChoice, FollowsTheChannelsTheFilterAndTheCard) {
   EXPECT_EQ(choice_for("f32/chwn/100x128x30x30x128x3x3"), "winograd");
   EXPECT_EQ(choice_for("f32/nchw/100x32x40x40x64x3x3"), "winograd");
   EXPECT_EQ(choice_for("f32/nchw/100x512x14x14x512x1x1"), "implicit_wgmma");
-  EXPECT_EQ(choice_for("f32/nchw/100x512x14x14x40x1x1"), "halo_mma");
+  EXPECT_EQ(choice_for("f32/nchw/100x512x14x14x40x1x1"), "mma_pointwise");
   EXPECT_EQ(choice_for("f32/nchw/100x64x20x20x64x1x1/stride:2"), "mma_pointwise");
   EXPECT_EQ(choice_for("f32/nchw/100x512x14x14x512x1x1/stride:2"), "implicit_wgmma");
   EXPECT_EQ(choice_for("f16/nchw/100x512x20x20x512x1x1"), "pointwise_gemm");

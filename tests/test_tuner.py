@@ -78,11 +78,6 @@ def test_the_correction_of_ways_suits_its_measurements(kind):
     assert 1 <= loss_in(tuner(f"judge-{kind}", text=text).stdout) < 1.03
 
 
-def test_the_uncorrected_estimates_suit_their_measurements():
-    text = measurements_of(ROOT / "tuner" / "conv-measurements" / "uncorrected")
-    assert 1 <= loss_in(tuner("judge-conv", text=text).stdout) < 1.06
-
-
 @pytest.mark.parametrize("kind", ["conv", "quantised"])
 def test_a_fit_of_ways_learns(kind):
     text = measurements_of(ROOT / "tuner" / f"{kind}-measurements")

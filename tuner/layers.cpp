@@ -49,7 +49,6 @@ gemm_kernels::Correction fit_layers(const WayTimes& measurements, int epochs) {
     const Conv layer = layer_of(shape);
     std::vector<Described> ways;
     for (const Way& way : candidate_ways(layer, {})) {
-      if (!is_corrected(way)) continue;
       const Estimate guess = estimate(layer, {}, way);
       ways.push_back({name_of(way), traits_of(layer, way, guess), guess.total});
     }

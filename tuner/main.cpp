@@ -2,6 +2,7 @@
 
 #include "benchmarks/suites/suites.h"
 #include "kernels/best.h"
+#include "kernels/conv/cost_model.h"
 #include "kernels/gemm/cost_model.h"
 #include "tuner/draw.h"
 #include "tuner/fit.h"
@@ -49,9 +50,13 @@ bool mentions(const Problem& problem, const std::string& text) {
     return name.find(text) != std::string::npos;
   };
   if (has_text(shape_text(problem))) return true;
-  const auto* const product = std::get_if<Matmul>(&problem);
-  return product != nullptr && product->experts == 0 && !is_quantised(product->types) &&
-         std::ranges::any_of(gemm_kernels::ranked_choices(*product, {}),
+  if (const auto* const layer = std::get_if<Conv>(&problem)) {
+    return std::ranges::any_of(conv_kernels::ranked_ways(widened(*layer), {}),
+                               [&](const auto& entry) { return has_text(name_of(entry.way)); });
+  }
+  const auto& product = std::get<Matmul>(problem);
+  return product.experts == 0 && !is_quantised(product.types) &&
+         std::ranges::any_of(gemm_kernels::ranked_choices(product, {}),
                              [&](const auto& entry) { return has_text(name_of(entry.choice)); });
 }
 

@@ -26,11 +26,6 @@ bool suits_card(const Conv& problem, const DeviceInfo& device, const Way& way) {
          way.path <= Path::simt_few_channels;
 }
 
-/// With few channels `halo_streamed` waits for its stores, which its estimate misses.
-bool is_well_estimated(const Conv& problem, const Way& way) {
-  return way.path != Path::halo_streamed || problem.c >= 32;
-}
-
 int places_for(const Way& way) { return way.merging ? 2 : way.path == Path::implicit_mma ? 2 : 6; }
 
 }  // namespace
@@ -107,15 +102,16 @@ gemm_kernels::Traits traits_of(const Conv& problem, const Way& way, const Estima
       on(Path::implicit_wgmma),
       on(Path::halo_wgmma),
       on(Path::pointwise_gemm),
-      on(Path::halo_mma)};
+      on(Path::halo_mma),
+      on(Path::mma_pointwise),
+      on(Path::halo_streamed)};
 }
 
 std::vector<Ranked> ranked_ways(const Conv& problem, const DeviceInfo& device,
                                 const Search& search) {
   std::vector<std::pair<Way, Estimate>> all;
   for (const Way& way : candidate_ways(problem, device)) {
-    if (search.allows ? search.allows(way)
-                      : suits_card(problem, device, way) && is_well_estimated(problem, way))
+    if (search.allows ? search.allows(way) : suits_card(problem, device, way))
       all.emplace_back(way, estimate(problem, device, way));
   }
   std::ranges::stable_sort(all, {}, [](const auto& entry) { return entry.second.total; });
@@ -133,9 +129,7 @@ std::vector<Ranked> ranked_ways(const Conv& problem, const DeviceInfo& device,
     traits.push_back(traits_of(problem, way, guess));
   }
   const std::vector<float> factors = correction.factors(traits);
-  for (std::size_t i = 0; i < ranked.size(); ++i) {
-    if (is_corrected(ranked[i].way)) ranked[i].microseconds *= factors[i];
-  }
+  for (std::size_t i = 0; i < ranked.size(); ++i) ranked[i].microseconds *= factors[i];
   std::ranges::stable_sort(ranked, {}, &Ranked::microseconds);
   return ranked;
 }

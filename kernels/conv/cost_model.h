@@ -8,11 +8,6 @@
 
 namespace tcbench::conv_kernels {
 
-/// The correction has no input for two paths. Their estimates are fitted to measurements instead.
-inline bool is_corrected(const Way& way) {
-  return way.path != Path::halo_streamed && way.path != Path::mma_pointwise;
-}
-
 struct Ranked {
   Way way;
   double microseconds;
