@@ -48,6 +48,12 @@ TEST(GemvPartition, AnH200GetsFewerLongLivedBlocks) {
   EXPECT_EQ(simt_partition(problem, {.name = "NVIDIA H200"}), (Partition{1024, 32, 1}));
 }
 
+TEST(GemvPartition, AnH200TakesTheWidestTilesOnlyAgainstDrift) {
+  const DeviceInfo h200{.name = "NVIDIA H200"};
+  EXPECT_EQ(simt_partition(gemv_problem(Types::f32, 'n', 6200, 5000), h200).lanes, 16);
+  EXPECT_EQ(simt_partition(gemv_problem(Types::f16, 'n', 6200, 5000), h200).lanes, 16);
+}
+
 TEST(GemvPartition, AlignedMeansWholePacketsEverywhere) {
   EXPECT_TRUE(is_aligned(matmul("gemv/f16/n/64x5/lda:72")));
   EXPECT_FALSE(is_aligned(matmul("gemv/f16/n/61x8/lda:64")));

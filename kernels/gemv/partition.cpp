@@ -72,7 +72,9 @@ Partition partition_columns(const Matmul& problem, const DeviceInfo& device) {
   if (!aligned && megabytes > 4) narrowest = 16;  // A tile reads an extra packet a column.
   const int percent = megabytes <= 36 ? 48 : fast_memory ? 36 : 93;
   const int64_t enough_tiles = std::max<int64_t>(sms * percent / 100, 1);
-  const int widest = power_of_two_within(packets / enough_tiles, narrowest, 32);
+  // Few SMs may not reach fast memory's rate, so it takes the widest tiles only against drift.
+  const int most_lanes = fast_memory && tiles(16) <= sms * 3 / 4 ? 16 : 32;
+  const int widest = power_of_two_within(packets / enough_tiles, narrowest, most_lanes);
   const bool little_work =
       problem.a().bytes() < kWorthSplitting * static_cast<double>(tiles(widest));
   const bool drifts =
