@@ -7,7 +7,22 @@
 namespace tcbench::conv_kernels {
 namespace {
 
-using GpuConv = GpuTest;
+class GpuConv : public GpuTest {
+ protected:
+  /// Plans them for a card like `planned_for`.
+  void expect_ways_right(const char* shape, const DeviceInfo& planned_for,
+                         std::optional<Path> only = std::nullopt) {
+    const Conv problem = convolution(shape);
+    std::vector<Way> ways = candidate_ways(problem, planned_for);
+    std::erase_if(ways, [&](const Way& way) { return only && way.path != only; });
+    EXPECT_TRUE(!only || !ways.empty()) << shape;
+    Testbed testbed(gpu(), problem, {.validate_only = true});
+    for (const Way& way : ways) {
+      const Plan plan = plan_way(problem, planned_for, way, Start::dependent);
+      EXPECT_EQ(failure_of_way(testbed, plan), std::nullopt) << shape << ", " << name_of(way);
+    }
+  }
+};
 
 const std::vector<std::string> kPaths{
     "direct",        "unroll_cublas",  "unroll_wmma",       "fused_half2",
@@ -41,12 +56,17 @@ TEST_F(GpuConv, EveryWayValidates) {
         "f32/nchw/9x83x13x18x150x1x1/stride:2x3", "f16/nhwc/9x152x70x61x200x3x3/pad:1",
         "bf16/nhwc/40x172x33x30x80x1x3", "f32/nchw/2x90x9x9x70x3x3/pad:1",
         "f32/nhwc/30x75x30x31x40x2x3", "f32/nchw/2x20x14x15x9x9x9/pad:2"}) {
-    const Conv problem = convolution(shape);
-    Testbed testbed(gpu(), problem, {.validate_only = true});
-    for (const Way& way : candidate_ways(problem, gpu().info())) {
-      const Plan plan = plan_way(problem, gpu().info(), way, Start::dependent);
-      EXPECT_EQ(failure_of_way(testbed, plan), std::nullopt) << shape << ", " << name_of(way);
-    }
+    expect_ways_right(shape, gpu().info());
+  }
+}
+
+TEST_F(GpuConv, TapsThatTakeShortTurnsValidate) {
+  if (!gpu().info().is_hopper()) GTEST_SKIP() << "needs sm_90";
+  DeviceInfo with_no_l2 = gpu().info();
+  with_no_l2.l2_bytes = 0;
+  for (const char* shape :
+       {"f16/nhwc/3x208x9x11x136x3x2/pad:1", "f32/nchw/2x150x9x9x70x2x3/stride:2"}) {
+    expect_ways_right(shape, with_no_l2, Path::implicit_wgmma);
   }
 }
 
@@ -68,13 +88,7 @@ TEST_F(GpuConv, EveryWidthOfResidentFiltersValidates) {
   for (const char* shape :
        {"f32/nchw/70x37x30x34x61x1x1", "f32/nchw/61x5x33x31x177x1x1", "f32/nchw/1x1x2x2x1x1x1",
         "f32/nchw/9x500x21x22x100x1x1/stride:3x2", "f32/nchw/3x16x2x6x2200x1x1"}) {
-    const Conv problem = convolution(shape);
-    Testbed testbed(gpu(), problem, {.validate_only = true});
-    for (const Way& way : candidate_ways(problem, gpu().info())) {
-      if (way.path != Path::mma_pointwise) continue;
-      const Plan plan = plan_way(problem, gpu().info(), way, Start::dependent);
-      EXPECT_EQ(failure_of_way(testbed, plan), std::nullopt) << shape << ", " << name_of(way);
-    }
+    expect_ways_right(shape, gpu().info(), Path::mma_pointwise);
   }
 }
 

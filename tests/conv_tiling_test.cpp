@@ -94,6 +94,17 @@ TEST(ConvTiling, AShortLastGroupOfPiecesGoesInSlices) {
   }
 }
 
+TEST(ConvTiling, TapsTakeShortTurnsWhereAWaveOutgrowsL2) {
+  const auto turn = [](const char* shape) {
+    return steps_per_turn(Packing(convolution(shape)), kHopper, {.rows = 128, .cols = 64});
+  };
+  EXPECT_EQ(turn("f16/nhwc/64x256x30x30x64x3x3"), 4);
+  EXPECT_EQ(turn("f16/nhwc/64x1024x30x30x64x3x3"), 1);
+  EXPECT_EQ(turn("f16/nhwc/1x1024x30x30x64x3x3"), 16);
+  EXPECT_EQ(turn("f16/nhwc/64x1024x30x30x64x1x1"), 16);
+  EXPECT_EQ(turn("f32/nchw/64x1024x30x30x64x3x3"), kPieces);
+}
+
 TEST(Suites, TheRandomLayersAreAsDocumented) {
   std::set<std::string> families;
   int aligned = 0, long_filters = 0, strided = 0;

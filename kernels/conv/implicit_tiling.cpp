@@ -56,6 +56,17 @@ Schedule cluster_schedule(const Packing& packing, const Tiling& tiling) {
           gemm_kernels::steps_per_group(problem.types)};
 }
 
+int steps_per_turn(const Packing& packing, const DeviceInfo& device, const Tiling& tiling) {
+  const Conv& read = packing.read;
+  const int64_t pixels = std::min(
+      read.pixels(), ceil_div(device.sm_count, ceil_div(read.k, tiling.cols)) * tiling.rows);
+  const bool stays = 2 * pixels * read.stride_h * read.stride_w * read.c <= device.l2_bytes / 3;
+  const int all = std::max(ChannelSteps(packing).blocks, 1);
+  const bool rereads = read.r > read.stride_h || read.s > read.stride_w;
+  return stays || !rereads ? all
+                           : std::min(all, gemm_kernels::steps_per_group(packing.problem.types));
+}
+
 pipeline::SharedLayout shared_layout(const DeviceInfo& device, const Tiling& tiling) {
   pipeline::SharedLayout layout{};
   layout.a_lines = tiling.rows;

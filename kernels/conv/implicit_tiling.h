@@ -49,6 +49,11 @@ struct ChannelSteps {
 /// In units of a cluster's tiles.
 pipeline::Schedule cluster_schedule(const Packing& packing, const pipeline::Tiling& tiling);
 
+/// The whole steps that a tap takes before the next has its turn. That is all of them, unless L2
+/// would lose a wave's pixels before the next tap reads them again.
+int steps_per_turn(const Packing& packing, const DeviceInfo& device,
+                   const pipeline::Tiling& tiling);
+
 pipeline::SharedLayout shared_layout(const DeviceInfo& device, const pipeline::Tiling& tiling);
 
 std::vector<pipeline::Tiling> candidate_tilings(const Packing& packing, const DeviceInfo& device);

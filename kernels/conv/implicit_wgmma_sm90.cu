@@ -30,7 +30,9 @@ struct StepMaps {
 
 struct WindowLoader {
   ChannelSteps steps;
-  PixelOrder order;  ///< Of the whole steps: as a filter's taps, with blocks of 64 for channels.
+  int turn_depth;    ///< The channels that a tap takes in one turn.
+  PixelOrder order;  ///< Of the whole steps: as a filter's taps, with a turn's steps for channels.
+  Divisor by_height;
   Geometry shape;
   StepMaps whole, tail;
 
@@ -50,7 +52,10 @@ struct WindowLoader {
     scheduler.for_each_tile(ring, [&](const Tile& tile) {
       const Pixel at = shape.order[min(tile.row + skipped, shape.pixels - 1)];
       auto [block, r, s] = order[tile.work.first_step];
-      ImagePoint corner{block * kStepDepth, shape.left(at.q), shape.top(at.p), at.n};
+      const int turn = by_height.divide(r);
+      r -= turn * shape.r;
+      ImagePoint corner{turn * turn_depth + block * kStepDepth, shape.left(at.q), shape.top(at.p),
+                        at.n};
       const auto load = [&](const StepMaps& maps, int line_bytes) {
         const Barrier full = ring.full(ring.stage);
         const uint32_t tiles = ring.tiles(ring.stage);
@@ -62,16 +67,19 @@ struct WindowLoader {
         tma_load(tiles, maps.filters, (r * shape.s + s) * shape.c + corner.c, tile.col, full);
         ring.advance();
       };
-      const int whole_steps = steps.whole_in(tile.work), end = steps.blocks * kStepDepth;
+      const int whole_steps = steps.whole_in(tile.work);
+      int end = (turn + 1) * turn_depth;
       wait_for_previous_kernel(this, corner.c | corner.x | corner.y);
 #pragma unroll 1
       for (int step = 0; step < whole_steps; ++step) {
         load(whole, kLineBytes);
         if ((corner.c += kStepDepth) < end) continue;
-        corner.c = 0;
         if (++s == shape.s) s = 0, ++r;
+        if (r == shape.r) r = 0, end += turn_depth;
+        corner.c = end - turn_depth;
       }
       if (whole_steps == tile.work.steps) return;
+      end = steps.blocks * kStepDepth;
       const int tails_done = tile.work.first_step + whole_steps - steps.whole;
       const int tap = tails_done >> (steps.tails - 1);
       corner.c = end + (tails_done - tap * steps.tails) * kStepDepth;
@@ -200,15 +208,19 @@ Plan plan_implicit_wgmma(const Packing& packing, const DeviceInfo& device, const
   const Conv problem = packing.problem, read = packing.read;
   const Geometry shape = packing.geometry();
   const ChannelSteps steps(packing);
+  const int turn = steps_per_turn(packing, device, tiling);
   const EqualShares scheduler{tiling, cluster_schedule(packing, tiling)};
   const SharedLayout layout = shared_layout(device, tiling);
   const int clusters = launched_clusters(scheduler.schedule.count(), device, tiling);
   const bool store_by_tma = tma_can_store(problem) && scheduler.schedule.splits == 1;
   const auto convolve = [=](const Tensors& tensors, bool dependent, cudaStream_t stream) {
-    const WindowLoader loader{
-        steps, PixelOrder(Layout::chwn, std::max(steps.blocks, 1), read.r, read.s), shape,
-        StepMaps(tensors, read, tiling, steps.blocks > 0 ? kStepDepth : 0),
-        StepMaps(tensors, read, tiling, steps.tail_depth)};
+    const WindowLoader loader{steps,
+                              turn * kStepDepth,
+                              PixelOrder(Layout::chwn, turn, read.r, read.s),
+                              Divisor(read.r),
+                              shape,
+                              StepMaps(tensors, read, tiling, steps.blocks > 0 ? kStepDepth : 0),
+                              StepMaps(tensors, read, tiling, steps.tail_depth)};
     const ImageEpilogue epilogue{
         shape, tensors.out, store_by_tma,
         store_by_tma
