@@ -75,7 +75,8 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     const float* values = &square[line][k];
     T* const target = static_cast<T*>(job.target) + (first_line + line) * job.ld + place;
     if constexpr (std::is_same_v<T, float>) {
-      *reinterpret_cast<float4*>(target) = {values[0], values[1], values[2], values[3]};
+      store_whole(target, {{__float_as_uint(values[0]), __float_as_uint(values[1]),
+                            __float_as_uint(values[2]), __float_as_uint(values[3])}});
     } else {
       Pieces pairs[4];
 #pragma unroll
@@ -83,11 +84,10 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
         pairs[j] = split_pair<FirstPiece::rounded>(values[2 * j], values[2 * j + 1]);
 #pragma unroll
       for (int piece = 0; piece < kPieces; ++piece) {
-        *reinterpret_cast<uint4*>(target + piece * apart) = {
-            pairs[0].words[piece], pairs[1].words[piece], pairs[2].words[piece],
-            pairs[3].words[piece]};
+        store_whole(target + piece * apart, {{pairs[0].words[piece], pairs[1].words[piece],
+                                              pairs[2].words[piece], pairs[3].words[piece]}});
       }
-      if (is_sliced) *reinterpret_cast<uint4*>(target + kPieces * apart) = {};
+      if (is_sliced) store_whole(target + kPieces * apart, {});
     }
   }
 }

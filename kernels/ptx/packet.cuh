@@ -76,6 +76,13 @@ __device__ Packet<T> load_cached(const T* source) {
   return {{words.x, words.y, words.z, words.w}};
 }
 
+/// `target` is aligned. nvcc 13.0 may cut a plain assignment into four stores, which is far slower.
+template <class T>
+__device__ void store_whole(T* target, const Packet<T>& packet) {
+  asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(target), "r"(packet.words[0]),
+               "r"(packet.words[1]), "r"(packet.words[2]), "r"(packet.words[3]));
+}
+
 /// For data that is read once: it leaves L1 to the operand that is reused. `source` is aligned.
 ///
 /// On its own, no_allocate also makes the data first to leave L2. The outputs of a whole burst
