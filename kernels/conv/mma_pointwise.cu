@@ -232,12 +232,13 @@ Plan plan_mma_pointwise(const Conv& problem, const DeviceInfo& device, int filte
   const ResidentTiling tiling(problem, device, filters);
   const auto kernel = std::array{mma_pointwise<1>, mma_pointwise<2>, mma_pointwise<3>,
                                  mma_pointwise<4>}[filters / kDepth - 1];
+  const int64_t shared_bytes = tiling.shared_bytes(device);
   return plan_staged(problem, device, {.start = start},
                      [=](const Tensors& tensors, bool dependent, cudaStream_t stream) {
                        launch(kernel,
                               {.grid = dim3(tiling.blocks()),
                                .block = dim3(tiling.warps * kWarpSize),
-                               .shared_bytes = tiling.shared_bytes(),
+                               .shared_bytes = shared_bytes,
                                .dependent = dependent},
                               stream,
                               Arguments{Geometry(problem), tensors, static_cast<int>(tiling.steps),

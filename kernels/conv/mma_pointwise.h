@@ -35,7 +35,11 @@ struct ResidentTiling {
 
   bool fits() const { return warps >= kLeastWarps; }
   int64_t blocks() const { return ceil_div(pixel_tiles, run) * filter_tiles; }
-  int64_t shared_bytes() const { return weight_bytes + warps * kStages * kStageBytes; }
+  /// More than half an SM's, so that no SM takes two blocks while another has none.
+  int64_t shared_bytes(const DeviceInfo& device) const {
+    return std::max(weight_bytes + warps * kStages * kStageBytes,
+                    device.shared_bytes_per_block / 2 + 1024);
+  }
 };
 
 }  // namespace tcbench::conv_kernels
