@@ -75,8 +75,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     const float* values = &square[line][k];
     T* const target = static_cast<T*>(job.target) + (first_line + line) * job.ld + place;
     if constexpr (std::is_same_v<T, float>) {
-      store_whole(target, {{__float_as_uint(values[0]), __float_as_uint(values[1]),
-                            __float_as_uint(values[2]), __float_as_uint(values[3])}});
+      store_whole_floats(target, {values[0], values[1], values[2], values[3]});
     } else {
       Pieces pairs[4];
 #pragma unroll

@@ -1,6 +1,6 @@
 #pragma once
 
-// 16-byte global loads, the widest that a thread can issue.
+// 16-byte global loads and stores, the widest that a thread can issue.
 
 #include <type_traits>
 
@@ -81,6 +81,11 @@ template <class T>
 __device__ void store_whole(T* target, const Packet<T>& packet) {
   asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(target), "r"(packet.words[0]),
                "r"(packet.words[1]), "r"(packet.words[2]), "r"(packet.words[3]));
+}
+
+__device__ inline void store_whole_floats(float* target, const float4& values) {
+  store_whole(target, {{__float_as_uint(values.x), __float_as_uint(values.y),
+                        __float_as_uint(values.z), __float_as_uint(values.w)}});
 }
 
 /// For data that is read once: it leaves L1 to the operand that is reused. `source` is aligned.
