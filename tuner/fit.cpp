@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cmath>
+#include <future>
 #include <iomanip>
 #include <numbers>
 #include <random>
@@ -94,10 +95,11 @@ void add_gradient(const Correction& model, const Samples& samples, Correction& g
 
 }  // namespace
 
-Correction fit(const std::vector<Samples>& problems, int epochs, const Correction* start) {
+Correction fit(const std::vector<Samples>& problems, const Training& training) {
+  const auto [epochs, seed, decay, start] = training;
   constexpr std::size_t kBatch = 8;
-  constexpr double kRate = 4e-3, kDecay = 0.04;
-  std::mt19937 generator(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a fit can be repeated.
+  constexpr double kRate = 4e-3;
+  std::mt19937 generator(seed);
   Parameters parameters{}, mean{}, square{};
   for (float& parameter : parameters)
     parameter = 0.4F * (static_cast<float>(generator()) * 0x1p-32F - 0.5F);
@@ -117,8 +119,7 @@ Correction fit(const std::vector<Samples>& problems, int epochs, const Correctio
       // The small terms keep an unused parameter's numbers from becoming denormal, and slow.
       mean[i] += 0.1F * (gradient[i] + 1e-12F - mean[i]);
       square[i] += 0.01F * (gradient[i] * gradient[i] + 1e-12F - square[i]);
-      parameters[i] -=
-          rate * (mean[i] / std::sqrt(square[i]) + static_cast<float>(kDecay) * parameters[i]);
+      parameters[i] -= rate * (mean[i] / std::sqrt(square[i]) + decay * parameters[i]);
     }
   }
   for (float& parameter : parameters) parameter = std::round(parameter * 1e4F) / 1e4F;
@@ -130,11 +131,11 @@ Correction fit(const std::vector<Record>& records, int epochs) {
   std::ranges::transform(records, problems.begin(), samples_of);
   // Another card starts from what the default card has taught, and so needs fewer measurements.
   const bool adapts = records.front().card.name != default_card();
-  return fit(problems, epochs, adapts ? &correction_for({}) : nullptr);
+  return fit(problems, {.epochs = epochs, .start = adapts ? &correction_for({}) : nullptr});
 }
 
-Correction fit_ways(const WayTimes& measurements, int epochs,
-                    const std::function<std::vector<Described>(const std::string&)>& ways_of) {
+Networks fit_ways(const WayTimes& measurements, Training training, int count,
+                  const std::function<std::vector<Described>(const std::string&)>& ways_of) {
   std::vector<Samples> problems;
   for (const auto& [shape, times] : measurements) {
     Samples samples;
@@ -147,7 +148,13 @@ Correction fit_ways(const WayTimes& measurements, int epochs,
     if (!samples.empty()) problems.push_back(samples);
   }
   if (problems.empty()) throw InputError("no measurement is of a way that this build has");
-  return fit(problems, epochs);
+  std::vector<std::future<Correction>> fits;
+  for (int i = 0; i < count; ++i, ++training.seed)
+    fits.push_back(
+        std::async(std::launch::async, [&problems, training] { return fit(problems, training); }));
+  Networks networks(count);
+  std::ranges::transform(fits, networks.begin(), &std::future<Correction>::get);
+  return networks;
 }
 
 void write_parameters(std::ostream& out, const Correction& correction) {

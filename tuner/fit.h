@@ -17,9 +17,17 @@ struct Sample {
 /// All of one problem's.
 using Samples = std::vector<Sample>;
 
-/// From random parameters, or gently from those of `start`. The same input gives the same result.
-gemm_kernels::Correction fit(const std::vector<Samples>& problems, int epochs,
-                             const gemm_kernels::Correction* start = nullptr);
+struct Training {
+  int epochs;
+  unsigned seed = 1;
+  /// How hard the parameters are drawn to zero.
+  float decay = 0.04F;
+  /// Parameters to move gently from, in place of random ones.
+  const gemm_kernels::Correction* start = nullptr;
+};
+
+/// The same input gives the same result.
+gemm_kernels::Correction fit(const std::vector<Samples>& problems, const Training& training);
 gemm_kernels::Correction fit(const std::vector<Record>& records, int epochs);
 
 struct Described {
@@ -28,10 +36,12 @@ struct Described {
   double microseconds;  ///< The estimate's.
 };
 
-/// `ways_of` gives a shape's. A measured way that this build no longer has is passed over.
-gemm_kernels::Correction fit_ways(
-    const WayTimes& measurements, int epochs,
-    const std::function<std::vector<Described>(const std::string&)>& ways_of);
+using Networks = std::vector<gemm_kernels::Correction>;
+
+/// Fits `count` networks, with seeds from the training's up. `ways_of` gives a shape's ways. A
+/// measured way that this build no longer has is passed over.
+Networks fit_ways(const WayTimes& measurements, Training training, int count,
+                  const std::function<std::vector<Described>(const std::string&)>& ways_of);
 
 /// Each is followed by a comma.
 void write_parameters(std::ostream& out, const gemm_kernels::Correction& correction);

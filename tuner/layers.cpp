@@ -44,23 +44,25 @@ void measure_layer(Meter& meter, const DeviceInfo& card, const Conv& layer, std:
   out.flush();
 }
 
-gemm_kernels::Correction fit_layers(const WayTimes& measurements, int epochs) {
-  return fit_ways(measurements, epochs, [](const std::string& shape) {
-    const Conv layer = layer_of(shape);
-    std::vector<Described> ways;
-    for (const Way& way : candidate_ways(layer, {})) {
-      const Estimate guess = estimate(layer, {}, way);
-      ways.push_back({name_of(way), traits_of(layer, way, guess), guess.total});
-    }
-    return ways;
-  });
+Networks fit_layers(const WayTimes& measurements, int epochs) {
+  // A network serves a dozen kernels here, and the usual decay leaves it too plain.
+  return fit_ways(measurements, {.epochs = epochs, .decay = 0.02F}, kNetworks,
+                  [](const std::string& shape) {
+                    const Conv layer = layer_of(shape);
+                    std::vector<Described> ways;
+                    for (const Way& way : candidate_ways(layer, {})) {
+                      const Estimate guess = estimate(layer, {}, way);
+                      ways.push_back({name_of(way), traits_of(layer, way, guess), guess.total});
+                    }
+                    return ways;
+                  });
 }
 
 void print_layers_regret(std::ostream& out, const WayTimes& measurements,
-                         const gemm_kernels::Correction* correction) {
+                         const Networks& networks) {
   print_ways_regret(out, measurements, [&](const std::string& shape) {
     std::vector<std::string> names;
-    for (const Ranked& ranked : ranked_ways(layer_of(shape), {}, {.correction = correction}))
+    for (const Ranked& ranked : ranked_ways(layer_of(shape), {}, {.networks = networks}))
       names.push_back(name_of(ranked.way));
     return names;
   });

@@ -141,13 +141,12 @@ void on_ways(const std::string& verb, const Words& words, decltype(fit_layers) f
   if (verb == "judge" ? words.size() != 1 : verb != "fit" && verb != "check")
     throw InputError(kUsage);
   const WayTimes times = read_way_times(std::cin);
-  if (verb == "judge") return print(std::cout, times, nullptr);
+  if (verb == "judge") return print(std::cout, times, {});
   const auto [seen, unseen] = seen_and_unseen(times);
-  const gemm_kernels::Correction correction =
-      fit_correction(verb == "check" ? seen : times, epochs);
-  if (verb == "check") return print(std::cout, unseen, &correction);
+  const Networks networks = fit_correction(verb == "check" ? seen : times, epochs);
+  if (verb == "check") return print(std::cout, unseen, networks);
   std::cout << "// Written by scripts/tune.sh: the layers of gemm/correction.h, in order.";
-  write_parameters(std::cout, correction);
+  for (const gemm_kernels::Correction& network : networks) write_parameters(std::cout, network);
 }
 
 void run(const Words& words) {

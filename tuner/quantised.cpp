@@ -55,8 +55,8 @@ void measure_ways(const Device& device, const Matmul& problem, std::ostream& out
   }
 }
 
-gemm_kernels::Correction fit_quantised(const WayTimes& measurements, int epochs) {
-  return fit_ways(measurements, epochs, [](const std::string& shape) {
+Networks fit_quantised(const WayTimes& measurements, int epochs) {
+  return fit_ways(measurements, {.epochs = epochs}, 1, [](const std::string& shape) {
     const Matmul problem = product_of(shape);
     std::vector<Described> ways;
     for (const Way& way : candidate_ways(problem, {})) {
@@ -68,10 +68,11 @@ gemm_kernels::Correction fit_quantised(const WayTimes& measurements, int epochs)
 }
 
 void print_quantised_regret(std::ostream& out, const WayTimes& measurements,
-                            const gemm_kernels::Correction* correction) {
+                            const Networks& networks) {
   print_ways_regret(out, measurements, [&](const std::string& shape) {
     std::vector<std::string> names;
-    for (const Way& way : ranked_ways(product_of(shape), {}, correction))
+    for (const Way& way :
+         ranked_ways(product_of(shape), {}, networks.empty() ? nullptr : networks.data()))
       names.push_back(name_of(way));
     return names;
   });

@@ -10,10 +10,10 @@
 namespace tcbench::conv_kernels {
 namespace {
 
-using gemm_kernels::Correction;
+using Networks = std::array<gemm_kernels::Correction, kNetworks>;
 
 constexpr auto kFitted =
-    std::bit_cast<Correction>(std::array<float, sizeof(Correction) / sizeof(float)>{
+    std::bit_cast<Networks>(std::array<float, sizeof(Networks) / sizeof(float)>{
 #include "kernels/conv/correction.inc"
     });
 
@@ -118,7 +118,6 @@ std::vector<Ranked> ranked_ways(const Conv& problem, const DeviceInfo& device,
 
   // The correction has seen no way that is this far behind.
   constexpr double kHopeless = 4;
-  const Correction& correction = search.correction != nullptr ? *search.correction : kFitted;
   std::map<std::pair<Path, bool>, int> taken;
   std::vector<Ranked> ranked;
   std::vector<gemm_kernels::Traits> traits;
@@ -128,8 +127,12 @@ std::vector<Ranked> ranked_ways(const Conv& problem, const DeviceInfo& device,
     ranked.push_back({way, guess.total});
     traits.push_back(traits_of(problem, way, guess));
   }
-  const std::vector<float> factors = correction.factors(traits);
-  for (std::size_t i = 0; i < ranked.size(); ++i) ranked[i].microseconds *= factors[i];
+  const std::span networks = search.networks.empty() ? kFitted : search.networks;
+  for (const gemm_kernels::Correction& network : networks) {
+    const std::vector<float> factors = network.factors(traits);
+    for (std::size_t i = 0; i < ranked.size(); ++i)
+      ranked[i].microseconds *= std::pow(factors[i], 1 / static_cast<float>(networks.size()));
+  }
   std::ranges::stable_sort(ranked, {}, &Ranked::microseconds);
   return ranked;
 }

@@ -13,11 +13,15 @@ struct Ranked {
   double microseconds;
 };
 
+/// The correction is the mean of so many networks, fitted alike from different starts. One alone
+/// guesses where measurements are sparse, and guesses otherwise after every fit.
+inline constexpr int kNetworks = 4;
+
 struct Search {
   std::function<bool(const Way&)> allows{};
   /// How many of one kernel's ways are corrected, as a multiple of the usual number.
   int breadth = 1;
-  const gemm_kernels::Correction* correction = nullptr;  ///< In place of the build's.
+  std::span<const gemm_kernels::Correction> networks{};  ///< In place of the build's.
 };
 
 gemm_kernels::Traits traits_of(const Conv& problem, const Way& way, const Estimate& estimate);
