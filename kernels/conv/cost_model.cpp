@@ -26,6 +26,11 @@ bool suits_card(const Conv& problem, const DeviceInfo& device, const Way& way) {
          way.path <= Path::simt_few_channels;
 }
 
+/// With under 16 channels, half of each of `halo_streamed`'s products is padding.
+bool can_win(const Conv& problem, const Way& way) {
+  return way.path != Path::halo_streamed || problem.c >= 16;
+}
+
 int places_for(const Way& way) { return way.merging ? 2 : way.path == Path::implicit_mma ? 2 : 6; }
 
 }  // namespace
@@ -111,7 +116,8 @@ std::vector<Ranked> ranked_ways(const Conv& problem, const DeviceInfo& device,
                                 const Search& search) {
   std::vector<std::pair<Way, Estimate>> all;
   for (const Way& way : candidate_ways(problem, device)) {
-    if (search.allows ? search.allows(way) : suits_card(problem, device, way))
+    if (search.allows ? search.allows(way)
+                      : suits_card(problem, device, way) && can_win(problem, way))
       all.emplace_back(way, estimate(problem, device, way));
   }
   std::ranges::stable_sort(all, {}, [](const auto& entry) { return entry.second.total; });
