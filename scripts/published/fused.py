@@ -28,7 +28,7 @@ def fused_against_pytorch() -> str:
     return markdown(
         PYTORCH_COLUMNS,
         (
-            _over_pytorch(f"`{group}`", group_cases(group, "best"), "pytorch")
+            _over_pytorch(f"`{group}`", group_cases(group, "best", run="pytorch"), "pytorch")
             for group in groups_of("fused")
         ),
     )
