@@ -26,7 +26,7 @@ bool suits_card(const Conv& problem, const DeviceInfo& device, const Way& way) {
          way.path <= Path::simt_few_channels;
 }
 
-/// With under 16 channels, half of each of `halo_streamed`'s products is padding.
+/// With under 16 channels, `halo_streamed` multiplies padding, and was never measured fastest.
 bool can_win(const Conv& problem, const Way& way) {
   return way.path != Path::halo_streamed || problem.c >= 16;
 }
