@@ -243,6 +243,11 @@ TEST_F(GpuGemm, MoreThan2To31ElementsValidate) {
   expect_right(parse_shape("gemm/e4m3_bf16/tn/47000x8x47001"), {"best"});
 }
 
+TEST_F(GpuGemm, ARepackingOfMoreThan2To30PacketsValidates) {
+  if (!gpu().info().is_hopper()) GTEST_SKIP() << "needs sm_90";
+  expect_right(parse_shape("gemm/f16/tn/131100x2x65537"), {"wgmma_skinny"});
+}
+
 TEST_F(GpuGemm, MoreThan2To31RowsValidate) {
   expect_right(parse_shape("gemm/f16/nn/2147483700x2x1"), {"best"});
 }
