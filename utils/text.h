@@ -7,6 +7,9 @@
 
 namespace tcbench {
 
+/// What a search of a string gives when it finds nothing.
+inline constexpr std::size_t kNowhere = std::string_view::npos;
+
 /// The parts, streamed into one string.
 template <class... Parts>
 std::string concat(const Parts&... parts) {

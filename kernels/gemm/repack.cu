@@ -7,7 +7,7 @@
 namespace tcbench::gemm_kernels {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kRepackThreads = 256;
 
 int64_t packets_of(Element element, const Repacking& job) {
   return job.ld * size_of(element) / kPacketBytes * job.source.lines() * job.source.items;
@@ -49,18 +49,19 @@ struct Copy {
 
 /// A thread writes `PerThread` aligned packets.
 template <class T, int PerThread, class Index>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kRepackThreads)
     repack_kernel(Copy<T, Index> first, Copy<T, Index> second, unsigned first_blocks) {
   const bool is_first = blockIdx.x < first_blocks;
   const Copy<T, Index> copy = is_first ? first : second;
   // Backwards, so that what the product reads first is still in L2.
   const Index block = (is_first ? first_blocks : gridDim.x) - 1 - blockIdx.x;
-  const Index packet = block * PerThread * kThreads + threadIdx.x;
+  const Index packet = block * PerThread * kRepackThreads + threadIdx.x;
 
   const T* sources[PerThread];
   int counts[PerThread];
 #pragma unroll
-  for (int i = 0; i < PerThread; ++i) sources[i] = copy.source_of(packet + i * kThreads, counts[i]);
+  for (int i = 0; i < PerThread; ++i)
+    sources[i] = copy.source_of(packet + i * kRepackThreads, counts[i]);
   allow_next_kernel();
   wait_for_previous_kernel(sources[PerThread - 1]);
 
@@ -70,8 +71,8 @@ __global__ void __launch_bounds__(kThreads)
     loaded[i] = Straddle<T>::load_within(sources[i], counts[i], copy.begin, copy.end);
 #pragma unroll
   for (int i = 0; i < PerThread; ++i) {
-    if (packet + i * kThreads < copy.packets) {
-      copy.target[packet + i * kThreads] =
+    if (packet + i * kRepackThreads < copy.packets) {
+      copy.target[packet + i * kRepackThreads] =
           loaded[i].extract(misalignment(sources[i])).first(max(counts[i], 0));
     }
   }
@@ -81,10 +82,12 @@ template <class T, int PerThread, class Index>
 void launch_repack(Element element, const Repacking& first, const Repacking& second, bool dependent,
                    cudaStream_t stream) {
   const auto blocks = [&](const Repacking& job) {
-    return static_cast<unsigned>(ceil_div(packets_of(element, job), kThreads * PerThread));
+    return static_cast<unsigned>(ceil_div(packets_of(element, job), kRepackThreads * PerThread));
   };
   launch(repack_kernel<T, PerThread, Index>,
-         {.grid = dim3(blocks(first) + blocks(second)), .block = kThreads, .dependent = dependent},
+         {.grid = dim3(blocks(first) + blocks(second)),
+          .block = kRepackThreads,
+          .dependent = dependent},
          stream, Copy<T, Index>(element, first), Copy<T, Index>(element, second), blocks(first));
 }
 

@@ -5,9 +5,9 @@
 namespace tcbench::gemm_kernels {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kRestageThreads = 256;
 constexpr int kSide = kGroupDepth;  // A block takes this many lines, and this much of each.
-constexpr int kPerThread = kSide * kSide / kThreads, kApart = kThreads / kSide;
+constexpr int kPerThread = kSide * kSide / kRestageThreads, kApart = kRestageThreads / kSide;
 #if __CUDA_ARCH__ == 750
 constexpr int kBlocksPerSm = 4;  // Turing's SM holds 1024 threads.
 #else
@@ -46,7 +46,7 @@ __device__ void load_square(const Restaging& job, int64_t first_line, int64_t fi
 }
 
 template <class T>
-__global__ void __launch_bounds__(kThreads, kBlocksPerSm)
+__global__ void __launch_bounds__(kRestageThreads, kBlocksPerSm)
     restage_kernel(Restaging first, Restaging second, unsigned first_blocks) {
   __shared__ Square square;
   constexpr int kSize = Packet<T>::kSize, kPerLine = kSide / kSize;
@@ -69,7 +69,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
           : kPieces * first_k + (is_sliced ? k / kSliceDepth * kSide + k % kSliceDepth : k);
   if (place >= job.ld) return;
 #pragma unroll
-  for (int i = 0; i < kSide; i += kThreads / kPerLine) {
+  for (int i = 0; i < kSide; i += kRestageThreads / kPerLine) {
     const int line = i + threadIdx.x / kPerLine;
     if (first_line + line >= job.extent) break;
     const float* values = &square[line][k];
@@ -100,7 +100,9 @@ int64_t blocks(const Restaging& job) {
 void restage(Element element, const Restaging& first, const Restaging& second, bool dependent,
              cudaStream_t stream) {
   launch(element == Element::bf16 ? restage_kernel<bfloat16> : restage_kernel<float>,
-         {.grid = dim3(blocks(first) + blocks(second)), .block = kThreads, .dependent = dependent},
+         {.grid = dim3(blocks(first) + blocks(second)),
+          .block = kRestageThreads,
+          .dependent = dependent},
          stream, first, second, static_cast<unsigned>(blocks(first)));
 }
 

@@ -18,8 +18,6 @@
 namespace tcbench {
 namespace {
 
-constexpr std::size_t kNowhere = std::string::npos;
-
 struct Entry {
   std::string function;  ///< Without "cublas", "_v2" and "_64".
   int64_t line = 0;

@@ -14,8 +14,6 @@
 namespace tcbench {
 namespace {
 
-constexpr std::size_t kNowhere = std::string_view::npos;
-
 /// The value after " name=", which is a word or stands in brackets.
 std::string_view value_of(std::string_view text, const std::string& name,
                           const char* fallback = nullptr) {

@@ -17,9 +17,9 @@ struct Places {
   std::size_t stride, padding, dilation, groups;
 };
 
-const std::map<std::string, Places> kOperators{{"aten::convolution", {3, 4, 5, 8}},
-                                               {"aten::_convolution", {3, 4, 5, 8}},
-                                               {"aten::cudnn_convolution", {3, 2, 4, 5}}};
+const std::map<std::string, Places> kConvolutions{{"aten::convolution", {3, 4, 5, 8}},
+                                                  {"aten::_convolution", {3, 4, 5, 8}},
+                                                  {"aten::cudnn_convolution", {3, 2, 4, 5}}};
 
 /// "[2, 3]" gives "2x3". In one dimension, the height gets `neutral`.
 std::string pair_of(std::string list, bool is_1d, const char* neutral) {
@@ -36,10 +36,10 @@ bool has_channels_last(const TraceInput& tensor) {
 
 }  // namespace
 
-bool is_torch_convolution(const std::string& name) { return kOperators.contains(name); }
+bool is_torch_convolution(const std::string& name) { return kConvolutions.contains(name); }
 
 TorchProblem torch_convolution(const TorchCall& call) {
-  const Places& places = kOperators.at(call.name);
+  const Places& places = kConvolutions.at(call.name);
   const bool is_1d = call.input(1).dims.size() == 3, is_cudnn = places.padding == 2;
   if (call.input(1).dims.size() == 5) throw LeftOut("conv3d is not supported");
   const TraceInput &images = call.tensor(0, is_1d ? 3 : 4),
