@@ -10,6 +10,7 @@ option(TCBENCH_HARNESS "Define bench and tcbench::harness, which need Google Ben
 option(TCBENCH_INSTALL "Define the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TCBENCH_TESTS "Define the test targets" OFF)
 option(TCBENCH_WERROR "Treat warnings, register spills and serialised wgmma as errors" OFF)
+option(TCBENCH_BUNDLES "Compile small sources together, which shortens a clean build" ON)
 option(TCBENCH_CUDNN "Use cuDNN, if it is found, as the baseline for convolution" ON)
 set(TCBENCH_ARCHITECTURES "" CACHE STRING
     "GPUs to build for, such as 75;80;90. Empty: the cards present, or Hopper if there are none")
@@ -41,6 +42,10 @@ set(harness_sources ${library_sources})
 set(needs_more "/(kernels/vendor/[^/]*|kernels/conv/unroll_cublas\\.cpp|utils/shapes/[^/]*|init/options\\.cpp)$")
 list(FILTER harness_sources INCLUDE REGEX ${needs_more})
 list(FILTER library_sources EXCLUDE REGEX ${needs_more})
+# Under kernels/ the members are named, so that a new kernel shares its names with no other file.
+tcbench_bundle(library_sources kernels/matmul_passes.cu "kernels/gem[mv]/(repack|restage|scale|split_k)\\.cu")
+tcbench_bundle(library_sources kernels/conv_passes.cu "kernels/conv/(fold|layout|merging|unroll)\\.cu")
+tcbench_bundle(library_sources problem.cpp "utils/problem/[^/]*\\.cpp")
 tcbench_library(tcbench ${library_sources})
 target_link_libraries(tcbench PUBLIC tcbench_plugin CUDA::cudart_static PRIVATE ${CMAKE_DL_LIBS})
 tcbench_precompile(tcbench)

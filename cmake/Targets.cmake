@@ -32,6 +32,27 @@ function(tcbench_sources result)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
+# In the list `variable`, replaces the sources that match `pattern` by one file that includes them, so
+# that their headers are parsed once: nvcc spends about 4 s on those. Their private names must differ.
+# CMake's own unity builds take CUDA only from 3.31.
+function(tcbench_bundle variable name pattern)
+  set(members ${${variable}})
+  list(FILTER members INCLUDE REGEX "/${pattern}$")
+  if(NOT TCBENCH_BUNDLES OR NOT members)
+    return()
+  endif()
+  set(bundle ${PROJECT_BINARY_DIR}/bundles/${name})
+  list(TRANSFORM members REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
+  string(JOIN "" text ${includes})
+  file(CONFIGURE OUTPUT ${bundle} CONTENT "@text@" @ONLY)
+
+  list(GET members 0 first)  # Its place keeps the order in which kernels register.
+  list(FIND ${variable} ${first} place)
+  list(INSERT ${variable} ${place} ${bundle})
+  list(REMOVE_ITEM ${variable} ${members})
+  set(${variable} ${${variable}} PARENT_SCOPE)
+endfunction()
+
 # Files named *_sm90.cu are compiled for Hopper alone: wgmma exists in no other instruction set.
 # In a build for other cards, without_hopper.cpp takes their place.
 function(tcbench_library target)

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-# Checks the format of all code and runs the linters. Needs a build made by scripts/test.sh, and the
-# tools that .ci/run installs.
+# Checks the format of all code and runs the linters. Needs the tools that .ci/run installs.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 PATH=$PWD/.venv/bin:$PATH:$PWD/.venv/conda/bin
@@ -30,10 +29,14 @@ fi
 python_headers=$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
 nanobind_headers=$(python3 -m nanobind --include_dir)
 
+# A bundle hides its members' commands, and an include that one of them lacks.
+commands=${TCBENCH_BUILD:-build}/lint
+cmake -S . -B "$commands" -DTCBENCH_TESTS=ON -DTCBENCH_BUNDLES=OFF --log-level=WARNING
+
 # From version 22 it skips the system's headers, which makes it three times as fast.
 # libstdc++ 12 calls a function that it has itself deprecated, and clang cannot read GCC's precompiled headers.
 # At its default depth the analyzer takes four fifths of the time.
-sources '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "${TCBENCH_BUILD:-build}" \
+sources '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$commands" \
   --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-deprecated-declarations --extra-arg=-Wno-ignored-gch \
   --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=30000} \
   --extra-arg="-isystem$python_headers" --extra-arg="-isystem$nanobind_headers"
